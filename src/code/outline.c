@@ -170,6 +170,15 @@ static size_t count_of(struct str text, const char *mark)
     return count;
 }
 
+/* Amid a line, a backtick may as well lie within another string, a regex or a comment. */
+static bool backtick_opens(struct str line, size_t at)
+{
+    for (size_t i = 0; i < at; i++)
+        if (starts_among(str_from(line, i), "\"'/#"))
+            return at + 1 == line.len;
+    return true;
+}
+
 static enum outline_kind classify(struct reader *reader, struct str line)
 {
     static const char *const quotes[] = {"\"\"\"", "'''", "`"};
@@ -190,10 +199,8 @@ static enum outline_kind classify(struct reader *reader, struct str line)
         return OUTLINE_PROSE;
     for (size_t i = 0; i < COUNT_OF(quotes) && !reader->closer; i++) {
         size_t at = str_find_byte(line, *quotes[i]);
-        /* A lone backtick amid a line is more often in a string or a regex than the start of one.
-         */
         if (at != STR_NONE && count_of(line, quotes[i]) % 2 &&
-            (*quotes[i] != '`' || at + 1 == line.len))
+            (*quotes[i] != '`' || backtick_opens(line, at)))
             reader->closer = quotes[i];
     }
     return OUTLINE_CODE;

@@ -3,6 +3,7 @@
 #include "tools/first_look/compose.h"
 
 #include "tools/first_look/git_state.h"
+#include "tools/first_look/places.h"
 #include "tools/first_look/project.h"
 #include "tools/first_look/uses.h"
 
@@ -22,6 +23,7 @@
 #define LEAST_CHANCE 0.0005F /* however small the piece */
 
 #define TINY_TREE_BYTES (8 * KIB)
+#define SCANT_BUDGET (4 * KIB)
 #define MAX_NAMED_PIECES 6
 #define LEAST_TEST_CHANCE 0.03F
 #define SURE_CHANCE 0.15F /* a piece this likely brings the rest of its function */
@@ -132,20 +134,25 @@ static bool is_named_function(const struct terms *terms, const struct ranked *ra
     return false;
 }
 
-/* The functions that the prompt names come first, and then the likeliest piece, whatever their
- * size. If that piece is larger than the whole budget, its start comes. */
+static void add_named(struct composer *composer)
+{
+    size_t named = 0;
+
+    vec_each (ranked, &composer->ranking)
+        if (is_named_function(&composer->look->terms, ranked) && named++ < MAX_NAMED_PIECES)
+            add_piece(composer, ranked, room(composer));
+}
+
+/* The likeliest piece comes whatever its size. If it is larger than the whole budget, its start
+ * comes. */
 static void add_best(struct composer *composer)
 {
     const struct ranked *best = NULL;
-    size_t named = 0;
 
-    vec_each (ranked, &composer->ranking) {
-        if (is_named_function(&composer->look->terms, ranked) && named++ < MAX_NAMED_PIECES)
-            add_piece(composer, ranked, room(composer));
+    vec_each (ranked, &composer->ranking)
         if (!ranked->is_test && ranked->piece->kind != PIECE_FOLDED &&
             (!best || ranked->chance > best->chance))
             best = ranked;
-    }
     if (!best)
         return;
 
@@ -207,6 +214,7 @@ static void add_uses(struct composer *composer)
 
 static void add_code(struct composer *composer)
 {
+    add_named(composer);
     add_best(composer);
     add_uses(composer);
     add_tests(composer);
@@ -218,6 +226,15 @@ static void add_code(struct composer *composer)
     add_sources(composer,
                 room(composer) - MIN(room(composer), bytes_of(composer->look, SHARE_GAPS)));
     excerpts_close_gaps(&composer->excerpts, room(composer));
+}
+
+/* A few guessed lines spare the model no read. So a scant budget goes to what the prompt names, and
+ * to telling where the rest is. */
+static void add_pointers(struct composer *composer)
+{
+    add_named(composer);
+    places_list(composer->look, &composer->ranking,
+                room(composer) - MIN(room(composer), composer->excerpts.spent), &composer->notes);
 }
 
 static bool is_about_the_code(const struct composer *composer)
@@ -257,8 +274,12 @@ void compose(struct look *look, struct first_look_result *result)
     }
     git_state_finish(&status, look, composer.tree.files.len ? bytes_of(look, SHARE_STATUS) : 0,
                      &composer.notes);
-    if (matches && !look->cancelled)
-        add_code(&composer);
+    if (matches && !look->cancelled) {
+        if (look->budget < SCANT_BUDGET && composer.tree.census.bytes > TINY_TREE_BYTES)
+            add_pointers(&composer);
+        else
+            add_code(&composer);
+    }
 
     if (composer.notes.len || excerpts_any(&composer.excerpts))
         buf_adds(&result->text, OPENING);
