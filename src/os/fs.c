@@ -342,6 +342,31 @@ int fs_open_real_folder(const char *path)
     return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
+/* RESOLVE_CACHED fails with EAGAIN where the disk would have to be asked. The kernel forgets a name
+ * that is removed while it is open. */
+bool fs_take_miss(const char *path)
+{
+    struct open_how how = {O_PATH | O_NOFOLLOW | O_CLOEXEC,
+                           .resolve = RESOLVE_CACHED | RESOLVE_NO_SYMLINKS};
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 || errno != ENOENT)
+        return false;
+
+    AUTO_FREE char *parent = path_parent(path);
+    int folder = fs_open_real_folder(parent);
+    if (folder < 0)
+        return false;
+    if ((fd = openat(folder, path_name(path), O_CREAT | O_EXCL | O_CLOEXEC, 0600)) >= 0) {
+        unlinkat(folder, path_name(path), 0);
+        close(fd);
+    }
+    close(folder);
+    return true;
+}
+
 int fs_track(const char *path)
 {
     return open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);

@@ -9,6 +9,7 @@
 #define MAX_REASONS 4
 #define MAX_PATHS 500
 #define OWN_PROCESSES "it sees only the sandbox's own processes and ports"
+#define INTERRUPTED "a signal came while brisk looked at one of its calls"
 
 /* Programs differ in the case of the first letter, so that is left out. */
 static const struct {
@@ -25,6 +26,9 @@ static const struct {
     {"peration not permitted", "it was denied something, and has fewer rights there", true},
     {"no new privileges", "it was denied something, and has fewer rights there"},
     {"o such process", OWN_PROCESSES, true},
+    {HINDRANCE_STAND_IN, "it used a variable that holds only a stand-in"},
+    {"nterrupted system call", INTERRUPTED},
+    {"EINTR", INTERRUPTED, true},
     {"pen display", "it cannot reach the display", true},
 };
 
@@ -120,13 +124,10 @@ void hindrance_from_variables(const struct strlist *withheld, struct str text,
                 hindrance_add(reasons, "it does not get the variable %s", *name);
 }
 
-void hindrance_from_program(const char *command, const struct strlist *withheld,
-                            struct strlist *reasons)
+void hindrance_from_program(const char *command, struct strlist *reasons)
 {
     struct str name = {command, strcspn(command, " ")};
 
     if (str_among(name, "ps pgrep pidof pkill killall top lsof fuser ss netstat ip ifconfig"))
         hindrance_add(reasons, OWN_PROCESSES);
-    if (withheld->len && str_among(str_of(command), "env printenv export set"))
-        hindrance_add(reasons, "it gets no variable that may hold a secret");
 }

@@ -4,6 +4,10 @@
 
 #include "os/process/view.h"
 
+/* The value of a withheld variable. Were it unset, a test that needs it would be skipped in silence.
+ * Now it goes on until it prints this or tries the network. */
+#define HINDRANCE_STAND_IN "withheld-by-brisk-sandbox"
+
 /* Notes the words in which programs report a refusal, wherever the output is cut. */
 struct refusal_scan {
     char tail[32];
@@ -25,8 +29,7 @@ void hindrance_from_variables(const struct strlist *withheld, struct str text,
                               struct strlist *reasons);
 
 /* For a simple command whose job is to show what the sandbox hides. */
-void hindrance_from_program(const char *command, const struct strlist *withheld,
-                            struct strlist *reasons);
+void hindrance_from_program(const char *command, struct strlist *reasons);
 
 /* Add a reason, unless the list has it or is long enough. */
 void hindrance_add(struct strlist *reasons, const char *format, ...) PRINTF_LIKE(2, 3);

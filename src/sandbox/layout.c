@@ -200,6 +200,15 @@ int layout_overlay_caches(struct layout *layout, const struct namespaces *namesp
     return 0;
 }
 
+/* The stand-in lies on the disk, where what is missed in it leaves a trace. */
+static void add_empty(const struct layout *layout, const char *folder, struct view *view)
+{
+    AUTO_FREE char *source = xasprintf("%s/empty-%zu", layout->store, view->folders.len);
+
+    mkdir(source, 0755);
+    view_add(view, VIEW_EMPTY, folder, source);
+}
+
 void layout_add_folders(const struct layout *layout, const struct policy *policy, enum place place,
                         const char *trial, struct view *view)
 {
@@ -208,7 +217,7 @@ void layout_add_folders(const struct layout *layout, const struct policy *policy
 
     vec_each (folder, &layout->private) {
         if (streq(*folder, "/run"))
-            view_add(view, VIEW_EMPTY, *folder, NULL);
+            add_empty(layout, *folder, view);
         else
             view_add(view, VIEW_WRITABLE, *folder,
                      streq(*folder, "/var/tmp") ? spare : layout->tmp);
@@ -217,7 +226,7 @@ void layout_add_folders(const struct layout *layout, const struct policy *policy
         view_add(view, VIEW_READ_ONLY, *folder, NULL);
     vec_each (folder, &policy->config->real_data_homes)
         if (fs_is_folder(*folder))
-            view_add(view, VIEW_EMPTY, *folder, NULL);
+            add_empty(layout, *folder, view);
     vec_each (folder, &layout->caches)
         view_add(view, VIEW_WRITABLE, *folder, NULL);
 
@@ -226,7 +235,7 @@ void layout_add_folders(const struct layout *layout, const struct policy *policy
     vec_each (folder, &readable)
         if (!holds(&writable, *folder) || streq(*folder, layout->scratch))
             view_add(view, VIEW_READ_ONLY, *folder, NULL);
-    view_add(view, VIEW_EMPTY, layout->store, NULL);
+    add_empty(layout, layout->store, view);
     view_add(view, VIEW_WRITABLE, layout->tmp, NULL);
     vec_each (folder, &writable) {
         if (streq(*folder, layout->tmp))
@@ -247,5 +256,5 @@ bool layout_is_private(const struct view *view, const char *path)
         if (path_below(folder->path, path) &&
             (!nearest || strlen(folder->path) >= strlen(nearest->path)))
             nearest = folder;
-    return nearest && (nearest->source || nearest->access == VIEW_EMPTY);
+    return nearest && nearest->source;
 }

@@ -8,12 +8,15 @@
 
 #include "base/path.h"
 #include "os/fs.h"
+#include "os/process/loopback.h"
 #include "policy/control_files.h"
 #include "policy/secrets.h"
 #include "sandbox/decoys.h"
+#include "sandbox/incidents.h"
 #include "sandbox/layout.h"
 #include "sandbox/placeholders.h"
 #include "sandbox/survey.h"
+#include "sandbox/traces.h"
 
 #define MAX_COVERED 5000
 
@@ -22,7 +25,9 @@ struct sandbox {
     atomic_bool tried, failure_told;
     struct err failure;            /* if it was tried, and there are no namespaces */
     struct namespaces *namespaces; /* constant once it was tried */
-    atomic_bool caches_stale;
+    struct witness *witness;       /* likewise */
+    struct incidents incidents;
+    atomic_bool caches_stale, own_traces;
     atomic_bool has_jobs; /* something that can write was still running at `checked` */
 
     pthread_mutex_t lock; /* of the rest */
@@ -30,6 +35,9 @@ struct sandbox {
     struct survey survey;
     struct decoys decoys;
     struct loopback loopback;
+    struct traces traces;
+    struct misses misses; /* those that are among the incidents, as are `opens` */
+    uint64_t opens;
     struct placeholders placeholders;
     size_t admitted; /* commands that await their review */
     unsigned trials;
@@ -43,7 +51,7 @@ struct sandbox *sandbox_new(const char *scratch)
 {
     struct sandbox *sandbox = xmalloc(sizeof *sandbox);
 
-    *sandbox = (struct sandbox){xstrdup(scratch), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *sandbox = (struct sandbox){xstrdup(scratch), .incidents = INCIDENTS_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
     return sandbox;
 }
 
@@ -69,6 +77,9 @@ void sandbox_free(struct sandbox *sandbox)
     loopback_release(&sandbox->loopback);
     namespaces_free(sandbox->namespaces);
     sandbox->namespaces = NULL;
+    witness_free(sandbox->witness);
+    incidents_release(&sandbox->incidents);
+    traces_release(&sandbox->traces);
     check_last_jobs(sandbox);
     strlist_release(&sandbox->vouched);
     strlist_release(&sandbox->writable);
@@ -97,7 +108,7 @@ static char *find_program(const struct config *config, const char *name)
 /* Only running a command shows that every step is allowed here. */
 static int try_command(struct sandbox *sandbox, char *bash, struct err *err)
 {
-    AUTO(view) view = {sandbox->namespaces, .decoy_folder = sandbox->decoys.folder};
+    AUTO(view) view = {sandbox->namespaces, sandbox->witness, .decoy_folder = sandbox->decoys.folder};
     struct proc_spec spec = {(char *[]){bash, "--norc", "-c", "", NULL}, (char *[]){NULL}, "/",
                              .view = &view};
     int inner_pid;
@@ -124,9 +135,11 @@ static int set_up(struct sandbox *sandbox, const struct policy *policy, struct e
 
     struct namespaces_spec spec = {bwrap, bash, layout->store, policy->sandbox_has_network};
     if (!(sandbox->namespaces = namespaces_new(&spec, err)) ||
+        !(sandbox->witness = witness_new(!spec.network, incidents_see, &sandbox->incidents, err)) ||
         layout_overlay_caches(layout, sandbox->namespaces, policy, err) < 0 ||
         try_command(sandbox, bash, err) < 0)
         return -1;
+    view_move_pids(sandbox->namespaces);
     loopback_init(&sandbox->loopback, sandbox->namespaces);
     return 0;
 }
@@ -176,6 +189,16 @@ void sandbox_note_outsider(struct sandbox *sandbox)
     sandbox->caches_stale = true;
 }
 
+void sandbox_note_look(struct sandbox *sandbox)
+{
+    sandbox->own_traces = true;
+}
+
+uint64_t sandbox_mark(struct sandbox *sandbox)
+{
+    return incidents_since(&sandbox->incidents, 0, NULL);
+}
+
 /* Admitting a command */
 
 static bool names_same_variable(const char *assignment, const char *other)
@@ -202,10 +225,16 @@ static void change_variables(const struct layout *layout, struct strlist *env,
 
         for (size_t i = 0; i < own; i++)
             replaced |= names_same_variable(changed.at[i], *variable);
-        if (secret_in_assignment(*variable))
-            strlist_take(withheld, str_dup((struct str){*variable, strcspn(*variable, "=")}));
-        else if (!replaced)
+        if (replaced)
+            continue;
+
+        struct str name = {*variable, strcspn(*variable, "=")};
+        if (name.len + 1 < strlen(*variable) && secret_in_assignment(*variable)) {
+            strlist_take(withheld, str_dup(name));
+            strlist_addf(&changed, "%.*s=" HINDRANCE_STAND_IN, STR_ARG(name));
+        } else {
             strlist_add(&changed, *variable);
+        }
     }
     strlist_release(env);
     *env = changed;
@@ -223,7 +252,7 @@ static int cover_sockets(struct sandbox *sandbox, const char *workspace, struct 
     for (size_t i = 0; i < names.len; i++) {
         AUTO_FREE char *path = path_join(workspace, names.at[i]);
 
-        if ((i && streq(names.at[i], names.at[i - 1])) || layout_is_private(view, path) ||
+        if (*names.at[i] == '@' || (i && streq(names.at[i], names.at[i - 1])) || layout_is_private(view, path) ||
             stat(path, &st) < 0 || !S_ISSOCK(st.st_mode))
             continue;
 
@@ -242,10 +271,12 @@ static int make_view(struct sandbox *sandbox, struct admission *admission, struc
         return err_set(err, "the sandbox cannot hide or protect more than %d files", MAX_COVERED);
     if (admission->place == PLACE_TRIAL)
         admission->trial = xasprintf("%s/trial-%u", sandbox->layout.store, ++sandbox->trials);
-    *view = (struct view){sandbox->namespaces, .decoy_folder = sandbox->decoys.folder};
+    *view = (struct view){sandbox->namespaces, sandbox->witness, .decoy_folder = sandbox->decoys.folder};
     layout_add_folders(&sandbox->layout, admission->policy, admission->place, admission->trial,
                        view);
     vec_each (finding, &sandbox->survey.findings) {
+        if (layout_is_private(view, finding->path))
+            continue;
         if (finding->kind == FINDING_PROTECTED)
             strlist_add(&view->protected, finding->path);
         else if (finding->kind == FINDING_HIDDEN &&
@@ -253,6 +284,27 @@ static int make_view(struct sandbox *sandbox, struct admission *admission, struc
             return -1;
     }
     return cover_sockets(sandbox, admission->policy->config->cwd, view, err);
+}
+
+/* Make incidents of what the kernel has counted since the last time. */
+static void read_counters(struct sandbox *sandbox)
+{
+    struct misses misses = loopback_misses(&sandbox->loopback);
+    AUTO(strlist) reasons = {0};
+
+    if (misses.network > sandbox->misses.network)
+        hindrance_add(&reasons, "it tried to reach the network");
+    if (misses.servers > sandbox->misses.servers)
+        hindrance_add(&reasons, "it tried port %d, whose server runs outside", misses.port);
+    if (!decoys_update(&sandbox->decoys))
+        hindrance_add(&reasons, "it opened hidden files");
+    vec_each (decoy, &sandbox->decoys.all)
+        if (decoy->opened > sandbox->opens)
+            hindrance_add(&reasons, "it opened `%s`, which is hidden",
+                          path_shown(sandbox->config->cwd, decoy->hidden));
+    sandbox->misses = misses;
+    sandbox->opens = sandbox->decoys.opens;
+    incidents_add(&sandbox->incidents, &reasons);
 }
 
 int sandbox_admit(struct sandbox *sandbox, struct admission *admission, struct strlist *env,
@@ -267,15 +319,18 @@ int sandbox_admit(struct sandbox *sandbox, struct admission *admission, struct s
         placeholders_place(&sandbox->placeholders, admission->policy->config->cwd);
     survey_look(&sandbox->survey, admission->policy);
     change_variables(&sandbox->layout, env, &admission->withheld);
-    decoys_update(&sandbox->decoys);
-    admission->opens = sandbox->decoys.opens;
     admission->since = sandbox->has_jobs ? sandbox->checked : intruders_mark_now(&sandbox->survey);
     sandbox->config = admission->policy->config;
     strlist_release(&sandbox->writable);
     policy_list_writable(admission->policy, &sandbox->writable);
-    admission->misses = loopback_misses(&sandbox->loopback);
+    read_counters(sandbox);
+    incidents_prepare(&sandbox->incidents, sandbox->config->cwd, &admission->withheld);
+    admission->mark = sandbox_mark(sandbox);
 
     int rc = make_view(sandbox, admission, err);
+    traces_follow(&sandbox->traces, &admission->view);
+    if (atomic_exchange(&sandbox->own_traces, false))
+        traces_read(&sandbox->traces, sandbox->config->cwd, NULL);
     sandbox->admitted += rc == 0;
     pthread_mutex_unlock(&sandbox->lock);
     return rc;
@@ -335,21 +390,21 @@ void sandbox_vouch(struct sandbox *sandbox, const struct config *config, const c
     pthread_mutex_unlock(&sandbox->lock);
 }
 
-static void review_attempts(struct sandbox *sandbox, const struct admission *admission,
-                            struct strlist *reasons)
+static void review_incidents(struct sandbox *sandbox, uint64_t *mark, struct strlist *reasons)
 {
-    struct misses misses = loopback_misses(&sandbox->loopback);
+    AUTO(strlist) missed = {0};
 
-    if (misses.network > admission->misses.network)
-        hindrance_add(reasons, "it tried to reach the network");
-    if (misses.servers > admission->misses.servers)
-        hindrance_add(reasons, "it tried port %d, whose server runs outside", misses.port);
-    if (!decoys_update(&sandbox->decoys))
-        hindrance_add(reasons, "it opened hidden files");
-    vec_each (decoy, &sandbox->decoys.all)
-        if (decoy->opened > admission->opens)
-            hindrance_add(reasons, "it opened `%s`, which is hidden",
-                          path_shown(admission->policy->config->cwd, decoy->hidden));
+    read_counters(sandbox);
+    traces_read(&sandbox->traces, sandbox->config->cwd, &missed);
+    incidents_add(&sandbox->incidents, &missed);
+    *mark = incidents_since(&sandbox->incidents, *mark, reasons);
+}
+
+void sandbox_review_job(struct sandbox *sandbox, uint64_t *mark, struct strlist *reasons)
+{
+    pthread_mutex_lock(&sandbox->lock);
+    review_incidents(sandbox, mark, reasons);
+    pthread_mutex_unlock(&sandbox->lock);
 }
 
 static void review_text(const struct admission *admission, const struct conduct *conduct,
@@ -365,7 +420,7 @@ static void review_text(const struct admission *admission, const struct conduct 
                       "an empty .brisk, .qwen, .claude or .agents is only its placeholder");
     vec_each (access, conduct->accesses)
         if (access->kind == ACCESS_RUN)
-            hindrance_from_program(access->subject, &admission->withheld, reasons);
+            hindrance_from_program(access->subject, reasons);
 }
 
 void sandbox_dismiss(struct sandbox *sandbox, struct admission *admission)
@@ -385,7 +440,7 @@ void sandbox_review(struct sandbox *sandbox, struct admission *admission,
     pthread_mutex_lock(&sandbox->lock);
     if (admission->place == PLACE_SANDBOX)
         review_new_files(sandbox, admission, reasons);
-    review_attempts(sandbox, admission, reasons);
+    review_incidents(sandbox, &admission->mark, reasons);
     pthread_mutex_unlock(&sandbox->lock);
     sandbox_dismiss(sandbox, admission);
     review_text(admission, conduct, reasons);

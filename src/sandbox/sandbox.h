@@ -5,7 +5,6 @@
  * sandbox_review(). Those calls and sandbox_open() block, and are safe on any thread. */
 #pragma once
 
-#include "os/process/loopback.h"
 #include "policy/placement.h"
 #include "sandbox/hindrance.h"
 #include "sandbox/intruders.h"
@@ -23,8 +22,7 @@ struct admission {
 
     /* For the review */
     char *trial; /* the folder that takes its changes, at PLACE_TRIAL */
-    struct misses misses;
-    uint64_t opens;
+    uint64_t mark; /* see sandbox_mark() */
     struct intruders_mark since;
 };
 
@@ -62,6 +60,11 @@ int sandbox_admit(struct sandbox *sandbox, struct admission *admission, struct s
 void sandbox_review(struct sandbox *sandbox, struct admission *admission,
                     const struct conduct *conduct, struct strlist *reasons);
 
+/* For a command that may go on after its review. Take a mark before it starts, which does not
+ * block. Each later review adds the reasons that have come up since, and moves the mark on. */
+uint64_t sandbox_mark(struct sandbox *sandbox);
+void sandbox_review_job(struct sandbox *sandbox, uint64_t *mark, struct strlist *reasons);
+
 /* End an admission without a review. Every admission that succeeded needs one of the two. */
 void sandbox_dismiss(struct sandbox *sandbox, struct admission *admission);
 
@@ -79,6 +82,10 @@ void sandbox_check_jobs(struct sandbox *sandbox, const struct policy *policy,
 /* Note that an approved edit writes this real path, so that no job is blamed for it. `sandbox` may
  * be NULL. */
 void sandbox_vouch(struct sandbox *sandbox, const struct config *config, const char *path);
+
+/* Note that brisk itself has looked for a file in the sandbox's /tmp, so that the next command is
+ * not thought to have missed it. This does not block. */
+void sandbox_note_look(struct sandbox *sandbox);
 
 /* Note that a command runs outside, and may add to the caches. This does not block. */
 void sandbox_note_outsider(struct sandbox *sandbox);

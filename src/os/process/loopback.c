@@ -131,7 +131,7 @@ void loopback_list_outer_sockets(struct strlist *paths)
         /* Seven fields come before the name. */
         for (int i = 0; i < 7 && str_split(&line, ' ', &field);)
             i += field.len > 0;
-        if (line.len && !str_starts(line, "@") && !str_is(line, "Path"))
+        if (line.len && !str_is(line, "Path"))
             strlist_take(paths, str_dup(line));
     }
 }

@@ -22,5 +22,6 @@ void loopback_release(struct loopback *loopback);
 
 struct misses loopback_misses(struct loopback *loopback);
 
-/* Add the paths to which processes outside the sandbox have bound Unix sockets. */
+/* Add the paths to which processes outside the sandbox have bound Unix sockets. An abstract one
+ * starts with `@`. */
 void loopback_list_outer_sockets(struct strlist *paths);

@@ -39,6 +39,8 @@ struct entry {
     const struct view_folder **folders; /* of the spec's view, each before those inside it */
     const struct strlist *overlaid, *options;
     int *taps;
+    int last_pid; /* the kernel's file of that name, and what to write there */
+    const char *number;
 
     int pid, inner_pid;
     const char *action, *object; /* the step in progress, for the message if it fails */
@@ -171,24 +173,21 @@ static int mount_folders(struct entry *entry, size_t count)
         const struct view_folder *folder = entry->folders[i];
         bool writable = folder->overlay
                             ? mount_new("overlay", folder->path, 0, folder->overlay) == 0
-                            : folder->access == VIEW_WRITABLE;
+                            : folder->access != VIEW_READ_ONLY;
 
         step(entry, "mount", folder->path);
-        if (folder->access == VIEW_EMPTY)
-            continue;
         trees[i] = copy_folder(folder->source ? folder->source : folder->path, writable);
-        if (trees[i] < 0 && errno != ENOENT)
+        if (trees[i] < 0 && (errno != ENOENT || folder->access == VIEW_EMPTY))
             return -1;
     }
     for (size_t i = 0; i < count; i++) {
         const struct view_folder *folder = entry->folders[i];
 
-        if (folder->access != VIEW_EMPTY && trees[i] < 0)
+        if (trees[i] < 0)
             continue;
         step(entry, "mount", folder->path);
         make_mount_point(folder->path);
-        if ((folder->access == VIEW_EMPTY ? mount_new("tmpfs", folder->path, 0, "mode=755")
-                                          : attach(trees[i], folder->path)) < 0)
+        if (attach(trees[i], folder->path) < 0)
             return -1;
     }
     for (size_t i = 0; i < count; i++)
@@ -227,7 +226,7 @@ static int set_descriptors(const struct proc_spec *spec)
     for (int fd = 0; fd < 3; fd++)
         if (dup2(given[fd] ? given[fd] : open("/dev/null", O_RDWR), fd) < 0)
             return -1;
-    return close_range(3, ~0U, 0);
+    return 0;
 }
 
 static int run_command(void *ctx)
@@ -242,7 +241,10 @@ static int run_command(void *ctx)
     for (int signum = 1; signum < NSIG; signum++)
         syscall(SYS_rt_sigaction, signum, zeros, NULL, sizeof *zeros);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, zeros, NULL, sizeof *zeros);
-    if (setsid() >= 0 && set_descriptors(spec) == 0)
+    /* Abstract Unix sockets belong to the network, and no mount can hide them. */
+    if (setsid() >= 0 && set_descriptors(spec) == 0 &&
+        seccomp_restrict(!entry->namespaces->network, spec->view->witness) == 0 &&
+        close_range(3, ~0U, 0) == 0)
         execvpe(spec->argv[0], spec->argv, spec->env ? spec->env : environ);
     entry->error = errno;
     return 127;
@@ -255,10 +257,7 @@ static int give_up_powers(const struct namespaces *namespaces)
         return -1;
     for (long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0L, 0L, 0L) == 0;)
         capability++;
-    if (errno != EINVAL || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
-        return -1;
-    /* Abstract Unix sockets belong to the network, and no mount can hide them. */
-    return seccomp_restrict(!namespaces->network);
+    return errno == EINVAL ? prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) : -1;
 }
 
 /* A Landlock rule holds for a folder wherever it is mounted, and so would extend to the user's
@@ -325,6 +324,21 @@ static int open_taps(struct entry *entry)
     return 0;
 }
 
+/* The file stands for the namespace of whoever writes to it, and the usher is not in there. */
+static int set_last_pid(void *ctx)
+{
+    const struct entry *entry = ctx;
+
+    return syscall(SYS_write, entry->last_pid, entry->number, strlen(entry->number)) < 0;
+}
+
+static int move_pids(struct entry *entry)
+{
+    int child = plain_clone(set_last_pid, entry->stacks + 2 * STACK_BYTES,
+                            CLONE_VM | CLONE_VFORK | SIGCHLD, entry);
+    return child < 0 ? -1 : (int)syscall(SYS_wait4, child, NULL, 0, NULL);
+}
+
 static int run_usher(void *ctx)
 {
     struct entry *entry = ctx;
@@ -374,6 +388,17 @@ void view_open_taps(const struct namespaces *namespaces, int taps[2])
 {
     taps[0] = taps[1] = -1;
     enter(&(struct entry){namespaces, open_taps, CLONE_FILES, .taps = taps}, NULL);
+}
+
+void view_move_pids(const struct namespaces *namespaces)
+{
+    AUTO_FREE char *number = xasprintf("%d", ATTEMPT_OWN_PIDS);
+    int file = open("/proc/sys/kernel/ns_last_pid", O_WRONLY | O_CLOEXEC);
+
+    if (file < 0)
+        return;
+    enter(&(struct entry){namespaces, move_pids, .last_pid = file, .number = number}, NULL);
+    close(file);
 }
 
 /* Of two mounts at one path, the later one stays on top. */

@@ -5,6 +5,7 @@
 #include "base/strlist.h"
 #include "os/process/namespaces.h"
 #include "os/process/proc.h"
+#include "os/process/witness.h"
 
 #define VIEW_MAX_FOLDERS 256
 
@@ -12,7 +13,7 @@ struct view_folder {
     enum view_access {
         VIEW_READ_ONLY,
         VIEW_WRITABLE,
-        VIEW_EMPTY, /* an empty, read-only folder stands in its place */
+        VIEW_EMPTY, /* read-only too, but `source` takes the points of the mounts inside it */
     } access;
     char *path;
     char *source; /* the folder to show at `path`; NULL for the one that is there */
@@ -23,6 +24,7 @@ struct view_folder {
 /* Paths are real ones, and those that do not exist are passed over. */
 struct view {
     const struct namespaces *namespaces;
+    const struct witness *witness;
     VEC(struct view_folder) folders;
     struct strlist protected; /* files and folders that stay read-only inside a writable folder */
     struct strlist hidden;    /* files and folders that a decoy covers */
@@ -45,6 +47,9 @@ char *view_prepare_overlay(const char *folder, const char *store);
  * `folders`, or is NULL for the refresh. Fails if the namespaces cannot be entered. */
 int view_share_overlays(const struct namespaces *namespaces, const struct strlist *folders,
                         const struct strlist *options, struct err *err);
+
+/* Have later processes numbered from ATTEMPT_OWN_PIDS, if the kernel allows that. */
+void view_move_pids(const struct namespaces *namespaces);
 
 /* For loopback.c: open raw TCP sockets in the namespaces, for IPv4 and IPv6. Either may be -1. */
 void view_open_taps(const struct namespaces *namespaces, int taps[2]);

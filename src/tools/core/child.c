@@ -25,6 +25,7 @@ struct child {
     int pipe;
     char *title;
     bool sandboxed;
+    uint64_t mark; /* see sandbox_mark() */
     const struct child_watcher *watcher; /* NULL after child_leave() */
     void *ctx;
     struct job *job; /* NULL unless it is a job that has not ended */
@@ -203,6 +204,7 @@ struct child *child_start(struct workspace *workspace, struct proc_spec spec, co
         .pipe = ends[0],
         .title = xstrdup(title),
         .sandboxed = spec.view,
+        .mark = spec.view ? sandbox_mark(workspace->sandbox) : 0,
         .watcher = watcher,
         .ctx = ctx,
     };
@@ -231,7 +233,10 @@ static void stop_job(void *ctx)
 
 struct job *child_make_job(struct child *child)
 {
-    return child->job = job_new(child->workspace, str_of(child->title), stop_job, child);
+    child->job = job_new(child->workspace, str_of(child->title), stop_job, child);
+    child->job->sandboxed = child->sandboxed;
+    child->job->mark = child->mark;
+    return child->job;
 }
 
 void child_leave(struct child *child)

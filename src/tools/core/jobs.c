@@ -63,10 +63,26 @@ static void close_log(struct job *job)
     job->log = -1;
 }
 
+void job_review(struct job *job)
+{
+    AUTO(strlist) reasons = {0};
+    AUTO(buf) text = BUF_INIT;
+
+    if (job->sandboxed && job->in_background && !job->outcome && !job->stopped)
+        sandbox_review_job(job->workspace->sandbox, &job->mark, &reasons);
+    if (!reasons.len)
+        return;
+    strlist_join(&reasons, "; ", &text);
+    job->may_hide_failure = true;
+    inbox_postf(job->workspace->inbox, INBOX_WARNING,
+                "The sandbox may have changed the result of job %zu: %s.", job->number, text.ptr);
+}
+
 void job_end(struct job *job, const char *outcome, bool failed)
 {
     struct workspace *workspace = job->workspace;
 
+    job_review(job);
     job->outcome = xstrdup(job->stopped ? "stopped" : outcome);
     job->failed = failed || job->stopped;
     job->ended = clock_ms();

@@ -24,6 +24,8 @@ struct job {
     bool is_subagent;
     bool in_background;    /* the call that started it has returned */
     bool may_hide_failure; /* as `make | tail` does */
+    bool sandboxed;
+    uint64_t mark; /* see sandbox_mark() */
 
     char *outcome; /* such as "exit 1"; NULL while it runs */
     bool failed, stopped;
@@ -48,6 +50,9 @@ struct jobs {
 struct job *job_new(struct workspace *workspace, struct str title, task_fn *stop, void *owner);
 
 void job_write(struct job *job, struct str bytes);
+
+/* Tell the user and the model if the sandbox may have been in the job's way since the last time. */
+void job_review(struct job *job);
 
 /* The user and the model are told of a job in the background that nobody waits for. */
 void job_end(struct job *job, const char *outcome, bool failed);

@@ -62,8 +62,10 @@ char *workspace_find_sandboxed(const struct workspace *workspace, const char *pa
         return NULL;
 
     AUTO_FREE char *inside = xasprintf("%s/" SANDBOX_TMP "/%s", workspace->scratch, below);
-    if (stat(inside, &inner) < 0)
+    if (stat(inside, &inner) < 0) {
+        sandbox_note_look(workspace->sandbox);
         return NULL;
+    }
     if (stat(path, &outer) < 0)
         return xstrdup(inside);
 

@@ -166,6 +166,7 @@ static void conclude(void *ctx)
     bool kills = state->order.verb == VERB_KILL;
 
     stop_waiting(state);
+    job_review(job);
     if (!job->is_subagent || state->order.verb == VERB_JOBS)
         add_new_output(call, job);
     buf_adds(&call->result.summary, job->outcome ? job->outcome : "still running");

@@ -3,10 +3,8 @@
 import os
 import re
 import select
-import shlex
 import socket
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,40 +12,11 @@ import pytest
 from harness import wait_until
 from machine import needs_landlock, needs_sandbox
 from mock_model import call
+from sandboxing import AUTO, SECRET, TOLD, python, run, scripts, shell, troubled, untold
 
-AUTO = ("--approval-mode", "auto")
-TOLD = "The sandbox may have changed"
-SECRET = "hunter2"
 UNHEARD = "s = socket(); s.bind(('127.0.0.1', 0))"  # a port that refuses, here as outside
 
 pytestmark = needs_sandbox
-
-
-def shell(command, **more):
-    return call("run_shell_command", command=command, **more)
-
-
-def python(code):
-    return f"{os.path.realpath(sys.executable)} -I -c {shlex.quote(code)}"
-
-
-def scripts(brisk, *lines):
-    """Calls that each run a line from a file, so that brisk cannot tell what it does."""
-    for number, line in enumerate(lines):
-        brisk.write(f"scripts/{number}.sh", line)
-    return [shell(f"bash scripts/{number}.sh") for number in range(len(lines))]
-
-
-def run(brisk, *lines, flags=AUTO, **options):
-    return brisk.rounds(scripts(brisk, *lines), flags=flags, **options)
-
-
-def untold(results):
-    return [result.text for result in results if TOLD not in result.text]
-
-
-def troubled(results):
-    return [result.text for result in results if result.failed or "sandbox" in result.text]
 
 
 def test_ordinary_work_runs_unasked_and_unremarked(brisk):

@@ -11,6 +11,7 @@ import importlib.util
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,17 @@ needs_sandbox = (
     )
     if shutil.which("bwrap")
     else needs_tool("bubblewrap", False)
+)
+needs_disk = needs(
+    subprocess.check_output(["stat", "-fc%T", tempfile.gettempdir()]) != b"tmpfs\n",
+    "the tests' folders are in memory",
+)
+needs_seccomp_listener = needs(
+    "Seccomp:\t0" in Path("/proc/self/status").read_text(), "a container may watch system calls"
+)
+needs_high_pids = needs(
+    succeeds(*CONTAINER, "sh", "-c", "echo 4000000 > /proc/sys/kernel/ns_last_pid"),
+    "a process namespace cannot be given high ids",
 )
 needs_isolation = needs(
     succeeds("unshare", "-n" if os.geteuid() == 0 else "-rn", "true"), "no network namespace"
