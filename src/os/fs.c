@@ -344,27 +344,29 @@ int fs_open_real_folder(const char *path)
 
 /* RESOLVE_CACHED fails with EAGAIN where the disk would have to be asked. The kernel forgets a name
  * that is removed while it is open. */
-bool fs_take_miss(const char *path)
+enum fs_trace fs_take_trace(const char *path)
 {
     struct open_how how = {O_PATH | O_NOFOLLOW | O_CLOEXEC,
                            .resolve = RESOLVE_CACHED | RESOLVE_NO_SYMLINKS};
     int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 
-    if (fd >= 0)
+    if (fd >= 0) {
         close(fd);
-    if (fd >= 0 || errno != ENOENT)
-        return false;
+        return FS_FOUND;
+    }
+    if (errno != ENOENT)
+        return FS_UNSOUGHT;
 
     AUTO_FREE char *parent = path_parent(path);
     int folder = fs_open_real_folder(parent);
     if (folder < 0)
-        return false;
+        return FS_UNSOUGHT;
     if ((fd = openat(folder, path_name(path), O_CREAT | O_EXCL | O_CLOEXEC, 0600)) >= 0) {
         unlinkat(folder, path_name(path), 0);
         close(fd);
     }
     close(folder);
-    return true;
+    return FS_MISSED;
 }
 
 int fs_track(const char *path)

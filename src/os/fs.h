@@ -51,9 +51,14 @@ bool fs_varies_by_process(const char *path);
 /* Open a folder only to refer to it. Fails, and sets errno, if its path has a link in it. */
 int fs_open_real_folder(const char *path);
 
-/* Whether someone has looked for the real `path` in vain since this was last asked. Its folder must be
- * brisk's own. A file system that lives in memory keeps no such record. */
-bool fs_take_miss(const char *path);
+enum fs_trace {
+    FS_UNSOUGHT,
+    FS_FOUND,
+    FS_MISSED, /* since the last call; a file system that lives in memory keeps no such record */
+};
+
+/* What the kernel remembers of anyone's look for the real `path`, in a folder of brisk's own. */
+enum fs_trace fs_take_trace(const char *path);
 
 /* Open anything, or a link itself, only to ask later where it has been moved. The caller frees that
  * path, which is NULL if the thing is gone. */

@@ -4,8 +4,8 @@
 
 #include "os/process/view.h"
 
-/* The value of a withheld variable. Were it unset, a test that needs it would be skipped in silence.
- * Now it goes on until it prints this or tries the network. */
+/* The value of a withheld variable. Were it unset, a test that needs it would be skipped in
+ * silence. Now it goes on until it prints this or tries the network. */
 #define HINDRANCE_STAND_IN "withheld-by-brisk-sandbox"
 
 /* Notes the words in which programs report a refusal, wherever the output is cut. */

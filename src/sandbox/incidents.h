@@ -7,7 +7,10 @@
 
 #include "os/process/attempt.h"
 
-#define INCIDENTS_INIT {.lock = PTHREAD_MUTEX_INITIALIZER}
+#define INCIDENTS_INIT                                                                             \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
+    }
 
 struct incidents {
     pthread_mutex_t lock;

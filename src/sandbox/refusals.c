@@ -12,7 +12,7 @@
 
 /* Programs try these in passing, and do the same work without them. */
 static const char *const habits[] = {
-    "/__pycache__",     "/go/telemetry",   "/nscd/socket", "/sss/pipes/",
+    "/__pycache__",     "/go/telemetry",     "/nscd/socket", "/sss/pipes/",
     "/systemd/userdb/", "/systemd/journal/", "/dev/log",
 };
 
@@ -182,6 +182,8 @@ void refusals_foresee(const struct attempt *attempt, const char *workspace,
             hindrance_add(reasons, "it tried to signal a process outside");
         break;
     case ATTEMPT_RUN:
+        if (!look_at(attempt, attempt->path, true).mode)
+            break; /* a search of PATH goes on */
         hindrance_from_program(path_name(attempt->path), reasons);
         if (withheld->len)
             search_scripts(attempt, withheld, reasons);

@@ -51,7 +51,8 @@ struct sandbox *sandbox_new(const char *scratch)
 {
     struct sandbox *sandbox = xmalloc(sizeof *sandbox);
 
-    *sandbox = (struct sandbox){xstrdup(scratch), .incidents = INCIDENTS_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *sandbox = (struct sandbox){xstrdup(scratch), .incidents = INCIDENTS_INIT,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
     return sandbox;
 }
 
@@ -108,7 +109,8 @@ static char *find_program(const struct config *config, const char *name)
 /* Only running a command shows that every step is allowed here. */
 static int try_command(struct sandbox *sandbox, char *bash, struct err *err)
 {
-    AUTO(view) view = {sandbox->namespaces, sandbox->witness, .decoy_folder = sandbox->decoys.folder};
+    AUTO(view) view = {sandbox->namespaces, sandbox->witness,
+                       .decoy_folder = sandbox->decoys.folder};
     struct proc_spec spec = {(char *[]){bash, "--norc", "-c", "", NULL}, (char *[]){NULL}, "/",
                              .view = &view};
     int inner_pid;
@@ -252,8 +254,8 @@ static int cover_sockets(struct sandbox *sandbox, const char *workspace, struct 
     for (size_t i = 0; i < names.len; i++) {
         AUTO_FREE char *path = path_join(workspace, names.at[i]);
 
-        if (*names.at[i] == '@' || (i && streq(names.at[i], names.at[i - 1])) || layout_is_private(view, path) ||
-            stat(path, &st) < 0 || !S_ISSOCK(st.st_mode))
+        if (*names.at[i] == '@' || (i && streq(names.at[i], names.at[i - 1])) ||
+            layout_is_private(view, path) || stat(path, &st) < 0 || !S_ISSOCK(st.st_mode))
             continue;
 
         AUTO_FREE char *real = fs_resolve(path);
@@ -271,7 +273,8 @@ static int make_view(struct sandbox *sandbox, struct admission *admission, struc
         return err_set(err, "the sandbox cannot hide or protect more than %d files", MAX_COVERED);
     if (admission->place == PLACE_TRIAL)
         admission->trial = xasprintf("%s/trial-%u", sandbox->layout.store, ++sandbox->trials);
-    *view = (struct view){sandbox->namespaces, sandbox->witness, .decoy_folder = sandbox->decoys.folder};
+    *view = (struct view){sandbox->namespaces, sandbox->witness,
+                          .decoy_folder = sandbox->decoys.folder};
     layout_add_folders(&sandbox->layout, admission->policy, admission->place, admission->trial,
                        view);
     vec_each (finding, &sandbox->survey.findings) {

@@ -21,7 +21,7 @@ struct admission {
     struct strlist withheld;      /* the names of the variables that it does not get */
 
     /* For the review */
-    char *trial; /* the folder that takes its changes, at PLACE_TRIAL */
+    char *trial;   /* the folder that takes its changes, at PLACE_TRIAL */
     uint64_t mark; /* see sandbox_mark() */
     struct intruders_mark since;
 };

@@ -6,7 +6,7 @@
 #include "os/fs.h"
 #include "sandbox/hindrance.h"
 
-#define MAX_NAMES 2000 /* of one folder */
+#define MAX_NAMES 1000 /* of one folder */
 
 /* The C library looks in these for the names of users and hosts. */
 #define HABITS "/run/systemd /run/nscd /run/resolvconf /run/NetworkManager"
@@ -53,20 +53,27 @@ static void read_folder(const struct traces *traces, const char *real, const cha
                         struct strlist *missed)
 {
     DIR *folder = opendir(real);
+    AUTO(buf) inner = BUF_INIT;
     struct dirent *entry;
 
     if (!folder)
         return;
+    buf_addf(&inner, "%s/", stand_in);
     for (size_t count = 0; count < MAX_NAMES && (entry = readdir(folder)); count++) {
         if (streq(entry->d_name, ".") || streq(entry->d_name, ".."))
             continue;
+        buf_truncate(&inner, strlen(stand_in) + 1);
+        buf_adds(&inner, entry->d_name);
+
+        enum fs_trace trace = fs_take_trace(inner.ptr);
+        if (trace == FS_UNSOUGHT)
+            continue;
 
         AUTO_FREE char *outer = path_join(real, entry->d_name);
-        AUTO_FREE char *inner = path_join(stand_in, entry->d_name);
-        if (fs_take_miss(inner))
+        if (trace == FS_MISSED)
             strlist_add(missed, outer);
         else if (leads_to_mount(traces, outer))
-            read_folder(traces, outer, inner, missed);
+            read_folder(traces, outer, inner.ptr, missed);
     }
     closedir(folder);
 }

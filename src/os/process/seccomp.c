@@ -24,7 +24,8 @@
 
 #define X32_CALLS 0x40000000
 #define SOCKET_TYPE_MASK 0xf
-#define WAIT_KILLABLE (1U << 5) /* from Linux 5.19: no signal takes back a call that is being seen */
+#define WAIT_KILLABLE                                                                              \
+    (1U << 5) /* from Linux 5.19: no signal takes back a call that is being seen */
 
 #define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)

@@ -25,7 +25,7 @@ struct child {
     int pipe;
     char *title;
     bool sandboxed;
-    uint64_t mark; /* see sandbox_mark() */
+    uint64_t mark;                       /* see sandbox_mark() */
     const struct child_watcher *watcher; /* NULL after child_leave() */
     void *ctx;
     struct job *job; /* NULL unless it is a job that has not ended */

@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 #include "tools/core/lookahead_policy.h"
 
-#define HEADING "Likely places, with their lines:\n"
+#define HEADING "Each line that you read is costly here, so read narrow ranges. Likely ones:\n"
 #define LEAST_CHANCE 0.006F
 #define LONG_FUNCTION 150 /* lines */
 #define MAX_NAME_BYTES 60

@@ -46,6 +46,16 @@ def test_a_prompt_brings_its_code_with_line_numbers(brisk, model):
     assert (rows[0]["shortcut"], rows[0]["rate"]) == ("first look was enough", 1)
 
 
+def test_a_slow_server_is_told_where_the_code_is_and_gets_what_the_prompt_names(brisk, model):
+    brisk.env["BRISK_PROVIDER"] = "vllm"
+    brisk.write("billing/totals.py", INVOICE.replace("round_total", "round_total_HIDDEN"))
+    brisk.settings(permissions={"deny": ["Read(billing/totals.py)"]})
+    message = ask(brisk, model, PROMPT)
+    assert '"billing/invoice.py": round_total 4-6\n' in message
+    assert "amount * 100" not in message and "totals.py" not in message
+    assert "amount * 100" in ask(brisk, model, "Fix the rounding in `round_total`")
+
+
 def test_a_prompt_that_needs_no_code_gets_none(brisk, model):
     assert ask(brisk, model, "hello").endswith("hello")
 

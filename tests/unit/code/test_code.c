@@ -90,6 +90,8 @@ static void definitions_are_found_in_common_languages(void **state)
         {"class A:\n  @x\n  def f(\n    a,\n  ):\n    \"\"\"\ndef no():\n    \"\"\"\n\nx = 1\n",
          "A 1-8|f 2-8"},
         {"// F does.\nfunc (s *S) F() {\n\tif x() {\n\t}\n}\ntype T struct {\n}\n", "F 1-5|T 6-7"},
+        {"func F() {\n\treturn `a\nb:\n`\n}\nfunc G() {\n\tf('`')\n}\nfunc H() {\n}\n",
+         "F 1-5|G 6-8|H 9-10"},
         {"export const f = async (a) => {\n  it('works', () => {\n  })\n}\n", "f 1-4|works 2-3"},
         {"class A {\n  get(a: B): C {\n    go(a)\n  }\n}\n", "A 1-5|get 2-4"},
         {"impl<T> X for Y {\n    #[inline]\n    pub(crate) fn f() {\n    }\n}\n", "Y 1-5|f 2-4"},
