@@ -342,9 +342,8 @@ int fs_open_real_folder(const char *path)
     return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
-/* RESOLVE_CACHED fails with EAGAIN where the disk would have to be asked. The kernel forgets a name
- * that is removed while it is open. */
-enum fs_trace fs_take_trace(const char *path)
+/* RESOLVE_CACHED fails with EAGAIN where the disk would have to be asked. */
+static enum fs_trace trace_of(const char *path)
 {
     struct open_how how = {O_PATH | O_NOFOLLOW | O_CLOEXEC,
                            .resolve = RESOLVE_CACHED | RESOLVE_NO_SYMLINKS};
@@ -354,19 +353,43 @@ enum fs_trace fs_take_trace(const char *path)
         close(fd);
         return FS_FOUND;
     }
-    if (errno != ENOENT)
-        return FS_UNSOUGHT;
+    return errno == ENOENT ? FS_MISSED : FS_UNSOUGHT;
+}
+
+/* The kernel forgets a name that is removed while it is open. */
+enum fs_trace fs_take_trace(const char *path)
+{
+    enum fs_trace trace = trace_of(path);
+
+    if (trace != FS_MISSED)
+        return trace;
 
     AUTO_FREE char *parent = path_parent(path);
     int folder = fs_open_real_folder(parent);
     if (folder < 0)
         return FS_UNSOUGHT;
-    if ((fd = openat(folder, path_name(path), O_CREAT | O_EXCL | O_CLOEXEC, 0600)) >= 0) {
+
+    int fd = openat(folder, path_name(path), O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0) {
         unlinkat(folder, path_name(path), 0);
         close(fd);
     }
     close(folder);
     return FS_MISSED;
+}
+
+int fs_stat_without_trace(const char *path, struct stat *st)
+{
+    if (trace_of(path) == FS_MISSED)
+        return -1;
+    if (stat(path, st) == 0)
+        return 0;
+
+    /* It is the first missing name on the way that is remembered. */
+    AUTO_FREE char *name = xstrdup(path);
+    while (trace_of(name) == FS_MISSED && fs_take_trace(name) != FS_MISSED)
+        *strrchr(name, '/') = '\0';
+    return -1;
 }
 
 int fs_track(const char *path)

@@ -60,6 +60,9 @@ enum fs_trace {
 /* What the kernel remembers of anyone's look for the real `path`, in a folder of brisk's own. */
 enum fs_trace fs_take_trace(const char *path);
 
+/* Like stat(), for such a path, but a miss is not remembered. */
+int fs_stat_without_trace(const char *path, struct stat *st);
+
 /* Open anything, or a link itself, only to ask later where it has been moved. The caller frees that
  * path, which is NULL if the thing is gone. */
 int fs_track(const char *path);

@@ -15,6 +15,7 @@ int notify_watch(int notifier, const char *path, enum notify_interest interest)
     static const uint32_t masks[] = {
         [NOTIFY_NEW_NAMES] = IN_CREATE | IN_MOVED_TO,
         [NOTIFY_OPENS] = IN_OPEN,
+        [NOTIFY_READS] = IN_ACCESS,
     };
 
     return inotify_add_watch(notifier, path, masks[interest]);

@@ -7,6 +7,7 @@
 enum notify_interest {
     NOTIFY_NEW_NAMES, /* in a folder: something is created, or moved in */
     NOTIFY_OPENS,     /* of what is in a folder */
+    NOTIFY_READS,     /* of what is in a folder, and of its list of names */
 };
 
 /* `name` is empty for an event of the watched thing itself. */

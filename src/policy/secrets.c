@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "os/fs.h"
 
+#define MAX_SETTING_DIGITS 6
+
 #define MAX_BUNDLE_BYTES (4 * MIB)
 
 /* clang-format off */
@@ -117,17 +119,36 @@ static bool has_url_with_password(struct str text)
     return false;
 }
 
-bool secret_in_assignment(const char *assignment)
+static bool is_secret_word(struct str word)
+{
+    return secret_named(word) || str_among(word, "PAT PASS PASSPHRASE SECRETS KEYS DSN WEBHOOK");
+}
+
+/* AUTH_ENABLED=false and TOKEN_LIMIT=100 are settings, and PASSWORD=100 is none. */
+static bool names_secret(struct str name, struct str value)
+{
+    bool any = false, last = false;
+
+    for (struct str word; str_split(&name, '_', &word);)
+        any |= last = is_secret_word(word);
+    if (str_among(value, "0 1 true false True False TRUE FALSE yes no on off none"))
+        return false;
+    return value.len <= MAX_SETTING_DIGITS && str_to_int(value, &(int64_t){0}) ? last : any;
+}
+
+struct str secret_in_assignment(const char *assignment)
 {
     struct str value = str_of(assignment), name = STR("");
 
     str_split(&value, '=', &name);
     if (str_starts(name, "GIT_CONFIG_KEY_"))
-        return false;
-    for (struct str rest = name, word; str_split(&rest, '_', &word);)
-        if (secret_named(word) || str_among(word, "PAT PASS PASSPHRASE SECRETS KEYS DSN WEBHOOK"))
-            return true;
-    return has_url_with_password(value) || str_has(value, "PRIVATE KEY");
+        return STR("");
+    if (names_secret(name, value) || str_has(value, "PRIVATE KEY"))
+        return value;
+    if (!has_url_with_password(value))
+        return STR("");
+    return str_slice(value, str_find(value, STR("://")) + 3,
+                     (size_t)(strrchr(value.ptr, '@') - value.ptr));
 }
 
 bool secret_in_npm_settings(struct str text)

@@ -18,6 +18,9 @@ bool secret_named(struct str name);
 /* Whether a path lies below a folder of secrets, such as `.ssh`. */
 bool secret_in_folder(const char *path);
 
-/* Whether NAME=value, or text from an `.npmrc`, seems to hold a key or a password. */
-bool secret_in_assignment(const char *assignment);
+/* The part of NAME=value that seems to be a key or a password: the value, a URL's login, or
+ * nothing. */
+struct str secret_in_assignment(const char *assignment);
+
+/* Whether text from an `.npmrc` seems to hold one. */
 bool secret_in_npm_settings(struct str text);

@@ -12,12 +12,15 @@
         .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
     }
 
+struct incident {
+    char *reason;
+    char *unless; /* a path; the incident is forgotten if that is written after all */
+    uint64_t number;
+};
+
 struct incidents {
     pthread_mutex_t lock;
-    VEC(struct incident {
-        char *reason;
-        uint64_t number;
-    }) latest; /* the oldest first, and no reason twice */
+    VEC(struct incident) latest; /* the oldest first, and no reason twice */
     uint64_t count;
 
     char *workspace;

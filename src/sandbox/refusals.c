@@ -1,5 +1,6 @@
 #include "sandbox/refusals.h"
 
+#include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -54,12 +55,24 @@ static bool only_refreshes_index(int pid)
     return false;
 }
 
+/* Go and Cargo make a home for their records, if they can. */
+static bool only_makes_home(const struct attempt *attempt)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/comm", attempt->pid);
+    AUTO(buf) program = BUF_INIT;
+
+    fs_read_kernel(path, &program);
+    return str_among(str_of(path_name(attempt->path)), ".config go .cargo") &&
+           str_among(str_trim(buf_str(&program)), "go gofmt compile link asm cgo cover vet cargo");
+}
+
 static bool is_habit(const struct attempt *attempt)
 {
     for (size_t i = 0; i < COUNT_OF(habits); i++)
         if (strstr(attempt->path, habits[i]))
             return true;
-    return streq(path_name(attempt->path), "index.lock") && only_refreshes_index(attempt->pid);
+    return streq(path_name(attempt->path), "index.lock") ? only_refreshes_index(attempt->pid)
+                                                         : only_makes_home(attempt);
 }
 
 static bool user_may_change(const char *path, bool follow)
@@ -88,6 +101,11 @@ static bool refuses_write(const struct attempt *attempt)
         return there.read_only && kind != ATTEMPT_MAKE && kind != ATTEMPT_BIND &&
                (!follow || S_ISREG(there.mode) || S_ISDIR(there.mode)) &&
                user_may_change(attempt->path, follow);
+    if (fs_varies_by_process(attempt->path))
+        return false;
+    /* The sandbox has a /dev of its own, with only the harmless devices. */
+    if (kind != ATTEMPT_MAKE && path_below("/dev", attempt->path))
+        return fs_exists(attempt->path) && access(attempt->path, W_OK) == 0;
     if (kind == ATTEMPT_CHANGE || kind == ATTEMPT_ALTER)
         return false;
 
@@ -95,6 +113,45 @@ static bool refuses_write(const struct attempt *attempt)
     AUTO_FREE char *target =
         follow && look_at(attempt, attempt->path, false).mode ? fs_resolve(attempt->path) : NULL;
     return refuses_new_name(attempt, target ? target : attempt->path);
+}
+
+/* 0 if it is not known. The descriptor is closed. */
+static uint64_t mount_of(int fd)
+{
+    struct statx st = {0};
+
+    if (fd >= 0) {
+        statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &st);
+        close(fd);
+    }
+    return st.stx_mnt_id;
+}
+
+static uint64_t inner_mount(const struct attempt *attempt, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+
+    return mount_of(attempt_open(attempt, folder, true));
+}
+
+/* What a command has made in its own /tmp would lie in the user's. */
+static uint64_t outer_mount(const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    uint64_t mount = mount_of(open(folder, O_PATH | O_CLOEXEC));
+
+    return mount || streq(folder, path) ? mount : outer_mount(folder);
+}
+
+bool refusals_cross_mounts(const struct attempt *attempt)
+{
+    uint64_t from = attempt->source ? inner_mount(attempt, attempt->source) : 0;
+    uint64_t to = from ? inner_mount(attempt, attempt->path) : 0;
+
+    /* `mv` first tries the name of the folder that it is to move into. */
+    return to && to != from && !S_ISDIR(look_at(attempt, attempt->path, true).mode) &&
+           look_at(attempt, attempt->source, false).mode &&
+           outer_mount(attempt->source) == outer_mount(attempt->path);
 }
 
 /* The sandbox's own sockets lie where it can write. */
@@ -196,6 +253,7 @@ void refusals_foresee(const struct attempt *attempt, const char *workspace,
         break;
     default:
         if (refuses_write(attempt) && !is_habit(attempt))
-            hindrance_add(reasons, "it tried to change `%s`", path_shown(workspace, attempt->path));
+            hindrance_add(reasons, "it was not allowed to write to `%s`",
+                          path_shown(workspace, attempt->path));
     }
 }

@@ -27,7 +27,7 @@ struct sandbox {
     struct namespaces *namespaces; /* constant once it was tried */
     struct witness *witness;       /* likewise */
     struct incidents incidents;
-    atomic_bool caches_stale, own_traces;
+    atomic_bool caches_stale;
     atomic_bool has_jobs; /* something that can write was still running at `checked` */
 
     pthread_mutex_t lock; /* of the rest */
@@ -52,7 +52,7 @@ struct sandbox *sandbox_new(const char *scratch)
     struct sandbox *sandbox = xmalloc(sizeof *sandbox);
 
     *sandbox = (struct sandbox){xstrdup(scratch), .incidents = INCIDENTS_INIT,
-                                .lock = PTHREAD_MUTEX_INITIALIZER};
+                                .traces = TRACES_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
     return sandbox;
 }
 
@@ -191,11 +191,6 @@ void sandbox_note_outsider(struct sandbox *sandbox)
     sandbox->caches_stale = true;
 }
 
-void sandbox_note_look(struct sandbox *sandbox)
-{
-    sandbox->own_traces = true;
-}
-
 uint64_t sandbox_mark(struct sandbox *sandbox)
 {
     return incidents_since(&sandbox->incidents, 0, NULL);
@@ -230,10 +225,11 @@ static void change_variables(const struct layout *layout, struct strlist *env,
         if (replaced)
             continue;
 
-        struct str name = {*variable, strcspn(*variable, "=")};
-        if (name.len + 1 < strlen(*variable) && secret_in_assignment(*variable)) {
-            strlist_take(withheld, str_dup(name));
-            strlist_addf(&changed, "%.*s=" HINDRANCE_STAND_IN, STR_ARG(name));
+        struct str secret = secret_in_assignment(*variable);
+        if (secret.len) {
+            strlist_take(withheld, str_dup((struct str){*variable, strcspn(*variable, "=")}));
+            strlist_addf(&changed, "%.*s" HINDRANCE_STAND_IN "%s", (int)(secret.ptr - *variable),
+                         *variable, secret.ptr + secret.len);
         } else {
             strlist_add(&changed, *variable);
         }
@@ -332,8 +328,6 @@ int sandbox_admit(struct sandbox *sandbox, struct admission *admission, struct s
 
     int rc = make_view(sandbox, admission, err);
     traces_follow(&sandbox->traces, &admission->view);
-    if (atomic_exchange(&sandbox->own_traces, false))
-        traces_read(&sandbox->traces, sandbox->config->cwd, NULL);
     sandbox->admitted += rc == 0;
     pthread_mutex_unlock(&sandbox->lock);
     return rc;

@@ -83,9 +83,5 @@ void sandbox_check_jobs(struct sandbox *sandbox, const struct policy *policy,
  * be NULL. */
 void sandbox_vouch(struct sandbox *sandbox, const struct config *config, const char *path);
 
-/* Note that brisk itself has looked for a file in the sandbox's /tmp, so that the next command is
- * not thought to have missed it. This does not block. */
-void sandbox_note_look(struct sandbox *sandbox);
-
 /* Note that a command runs outside, and may add to the caches. This does not block. */
 void sandbox_note_outsider(struct sandbox *sandbox);

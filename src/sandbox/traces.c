@@ -1,9 +1,11 @@
 #include "sandbox/traces.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "os/fs.h"
+#include "os/notify.h"
 #include "sandbox/hindrance.h"
 
 #define MAX_NAMES 1000 /* of one folder */
@@ -11,27 +13,42 @@
 /* The C library looks in these for the names of users and hosts. */
 #define HABITS "/run/systemd /run/nscd /run/resolvconf /run/NetworkManager"
 
-void traces_release(struct traces *traces)
+static void forget_view(struct traces *traces)
 {
-    strlist_release(&traces->real);
-    strlist_release(&traces->stand_ins);
+    vec_each (stand_in, &traces->stand_ins) {
+        free(stand_in->real);
+        free(stand_in->path);
+    }
+    traces->stand_ins.len = 0;
     strlist_release(&traces->mounts);
 }
 
+void traces_release(struct traces *traces)
+{
+    forget_view(traces);
+    free(traces->stand_ins.at);
+    if (traces->notifier >= 0)
+        close(traces->notifier);
+}
+
+/* A decoy needs no watch here, since it cannot be listed without being opened. */
 void traces_follow(struct traces *traces, const struct view *view)
 {
-    traces_release(traces);
+    forget_view(traces);
+    if (traces->notifier < 0)
+        traces->notifier = notify_open();
     vec_each (folder, &view->folders) {
         strlist_add(&traces->mounts, folder->path);
-        if (folder->source) {
-            strlist_add(&traces->real, folder->path);
-            strlist_add(&traces->stand_ins, folder->source);
-        }
+        if (folder->source)
+            vec_push(
+                &traces->stand_ins,
+                (struct stand_in){xstrdup(folder->path), xstrdup(folder->source),
+                                  notify_watch(traces->notifier, folder->source, NOTIFY_READS)});
     }
-    for (size_t i = 0; i < view->hidden.len; i++) {
-        strlist_add(&traces->real, view->hidden.at[i]);
-        strlist_take(&traces->stand_ins, path_join(view->decoy_folder, view->decoys.at[i]));
-    }
+    for (size_t i = 0; i < view->hidden.len; i++)
+        vec_push(&traces->stand_ins,
+                 (struct stand_in){xstrdup(view->hidden.at[i]),
+                                   path_join(view->decoy_folder, view->decoys.at[i]), -1});
 }
 
 /* The stand-in has such a folder, with nothing else in it. */
@@ -78,13 +95,27 @@ static void read_folder(const struct traces *traces, const char *real, const cha
     closedir(folder);
 }
 
-void traces_read(const struct traces *traces, const char *workspace, struct strlist *reasons)
+static void on_read(void *ctx, int watch, const char *name)
+{
+    struct traces *traces = ctx;
+
+    vec_each (stand_in, &traces->stand_ins)
+        stand_in->listed |= stand_in->watch == watch && !*name;
+}
+
+void traces_read(struct traces *traces, const char *workspace, struct strlist *reasons)
 {
     AUTO(strlist) missed = {0};
 
-    for (size_t i = 0; i < traces->real.len; i++)
-        read_folder(traces, traces->real.at[i], traces->stand_ins.at[i], &missed);
+    notify_drain(traces->notifier, on_read, traces);
+    vec_each (stand_in, &traces->stand_ins) {
+        if (stand_in->listed)
+            hindrance_add(reasons, "it listed `%s`, and cannot see the user's files there",
+                          stand_in->real);
+        stand_in->listed = false;
+        read_folder(traces, stand_in->real, stand_in->path, &missed);
+    }
     vec_each (path, &missed)
-        if (reasons && !str_among(str_of(*path), HABITS))
+        if (!str_among(str_of(*path), HABITS))
             hindrance_add(reasons, "it cannot see `%s`", path_shown(workspace, *path));
 }

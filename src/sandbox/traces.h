@@ -5,9 +5,21 @@
 
 #include "os/process/view.h"
 
+#define TRACES_INIT                                                                                \
+    {                                                                                              \
+        .notifier = -1                                                                             \
+    }
+
+struct stand_in {
+    char *real, *path;
+    int watch; /* for listings; or -1 */
+    bool listed;
+};
+
 struct traces {
-    struct strlist real, stand_ins; /* pairs of folders */
-    struct strlist mounts;          /* the paths at which the view shows something else again */
+    VEC(struct stand_in) stand_ins;
+    struct strlist mounts; /* the paths at which the view shows something else again */
+    int notifier;
 };
 
 void traces_release(struct traces *traces);
@@ -15,5 +27,6 @@ void traces_release(struct traces *traces);
 /* Attend to the folders of this view from now on. */
 void traces_follow(struct traces *traces, const struct view *view);
 
-/* Add a reason for each real name that was missed since the last call. `reasons` may be NULL. */
-void traces_read(const struct traces *traces, const char *workspace, struct strlist *reasons);
+/* Add a reason for each real name that was missed since the last call, and for each private folder
+ * that was listed. */
+void traces_read(struct traces *traces, const char *workspace, struct strlist *reasons);

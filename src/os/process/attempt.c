@@ -35,11 +35,11 @@ const struct watched_call watched_calls[] = {
     {SYS_removexattr, ATTEMPT_CHANGE, 0, 1},
     {SYS_unlinkat, ATTEMPT_ALTER, 1, 2},
     {SYS_renameat2, ATTEMPT_ALTER, 1, 2},
-    {SYS_renameat2, ATTEMPT_REPLACE, 3, 4},
+    {SYS_renameat2, ATTEMPT_REPLACE, 3, 4, .has_source = true},
     {SYS_mkdirat, ATTEMPT_MAKE, 1, 2},
     {SYS_mknodat, ATTEMPT_MAKE, 1, 2},
     {SYS_symlinkat, ATTEMPT_MAKE, 2, 3},
-    {SYS_linkat, ATTEMPT_MAKE, 3, 4},
+    {SYS_linkat, ATTEMPT_MAKE, 3, 4, .has_source = true},
     {SYS_connect, ATTEMPT_CONNECT, 0, 2},
     {SYS_sendto, ATTEMPT_CONNECT, 0, 5, .gate = 6, UINT32_MAX},
     {SYS_bind, ATTEMPT_BIND, 0, 2},
@@ -48,7 +48,7 @@ const struct watched_call watched_calls[] = {
     {SYS_pidfd_open, ATTEMPT_SIGNAL},
 #ifdef SYS_renameat
     {SYS_renameat, ATTEMPT_ALTER, 1, 2},
-    {SYS_renameat, ATTEMPT_REPLACE, 3, 4},
+    {SYS_renameat, ATTEMPT_REPLACE, 3, 4, .has_source = true},
 #endif
 #ifdef SYS_open /* the older architectures have these too */
     {SYS_open, ATTEMPT_WRITE, 0, 1, .gate = 2, WRITING},
@@ -60,11 +60,11 @@ const struct watched_call watched_calls[] = {
     {SYS_unlink, ATTEMPT_ALTER, 0, 1},
     {SYS_rmdir, ATTEMPT_ALTER, 0, 1},
     {SYS_rename, ATTEMPT_ALTER, 0, 1},
-    {SYS_rename, ATTEMPT_REPLACE, 0, 2},
+    {SYS_rename, ATTEMPT_REPLACE, 0, 2, .has_source = true},
     {SYS_mkdir, ATTEMPT_MAKE, 0, 1},
     {SYS_mknod, ATTEMPT_MAKE, 0, 1},
     {SYS_symlink, ATTEMPT_MAKE, 0, 2},
-    {SYS_link, ATTEMPT_MAKE, 0, 2},
+    {SYS_link, ATTEMPT_MAKE, 0, 2, .has_source = true},
 #endif
     {-1},
 };
@@ -112,6 +112,15 @@ static char *make_absolute(int pid, int folder, const char *name)
     if (readlink(link, start, sizeof start - 1) < 0 || *start != '/')
         return NULL;
     return *name ? path_join(start, name) : xstrdup(start);
+}
+
+static char *read_path(const struct seccomp_notif *notice, int folder, int path)
+{
+    AUTO_FREE char *name = read_text((int)notice->pid, argument(notice, path), PATH_MAX);
+
+    if (!*name && !folder)
+        return NULL;
+    return make_absolute((int)notice->pid, folder ? (int)argument(notice, folder) : AT_FDCWD, name);
 }
 
 static char *read_socket_path(int pid, uint64_t address, uint64_t len)
@@ -177,16 +186,16 @@ bool attempt_read(struct attempt *attempt, const struct watched_call *call,
             attempt->kind = ATTEMPT_ALTER;
     }
 
-    AUTO_FREE char *name = read_text(pid, argument(notice, call->path), PATH_MAX);
-    if (*name || call->folder)
-        attempt->path =
-            make_absolute(pid, call->folder ? (int)argument(notice, call->folder) : AT_FDCWD, name);
+    attempt->path = read_path(notice, call->folder, call->path);
+    if (call->has_source)
+        attempt->source = call->folder ? read_path(notice, 1, 2) : read_path(notice, 0, 1);
     return attempt->path;
 }
 
 void attempt_release(struct attempt *attempt)
 {
     free(attempt->path);
+    free(attempt->source);
     strlist_release(&attempt->argv);
 }
 

@@ -27,6 +27,7 @@ struct attempt {
     enum attempt_kind kind;
     int pid;             /* of the thread that waits, as this process knows it */
     char *path;          /* absolute, as that thread sees the tree; NULL for the last two kinds */
+    char *source;        /* likewise, what a rename or a hard link starts from; else NULL */
     struct strlist argv; /* for ATTEMPT_RUN: the first few arguments after the program's name */
     int target;          /* for ATTEMPT_SIGNAL: a process, or minus a process group */
     bool is_refused;     /* by the witness, which lets no Unix socket be used */
@@ -40,6 +41,7 @@ struct watched_call {
     uint8_t at_flags;     /* may hold AT_SYMLINK_NOFOLLOW */
     uint8_t gate;         /* the call matters only if this has one of `gate_bits` */
     uint32_t gate_bits;
+    bool has_source; /* in the arguments just before `folder` and `path` */
 };
 
 #define WATCHED_CALLS_MAX 48

@@ -68,7 +68,7 @@ void job_review(struct job *job)
     AUTO(strlist) reasons = {0};
     AUTO(buf) text = BUF_INIT;
 
-    if (job->sandboxed && job->in_background && !job->outcome && !job->stopped)
+    if (job->sandboxed && job->in_background && !job->outcome)
         sandbox_review_job(job->workspace->sandbox, &job->mark, &reasons);
     if (!reasons.len)
         return;

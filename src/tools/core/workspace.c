@@ -61,11 +61,10 @@ char *workspace_find_sandboxed(const struct workspace *workspace, const char *pa
     if (!below || !workspace->sandbox)
         return NULL;
 
-    AUTO_FREE char *inside = xasprintf("%s/" SANDBOX_TMP "/%s", workspace->scratch, below);
-    if (stat(inside, &inner) < 0) {
-        sandbox_note_look(workspace->sandbox);
+    AUTO_FREE char *scratch = fs_resolve(workspace->scratch);
+    AUTO_FREE char *inside = xasprintf("%s/" SANDBOX_TMP "/%s", scratch, below);
+    if (fs_stat_without_trace(inside, &inner) < 0)
         return NULL;
-    }
     if (stat(path, &outer) < 0)
         return xstrdup(inside);
 

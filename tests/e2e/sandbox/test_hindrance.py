@@ -40,17 +40,18 @@ def test_every_kind_of_refused_write(brisk):
         "truncate -s0 ~/kept", "chmod 600 ~/kept", "mkdir -p ~/a/b", "mkfifo ~/new", "rm ~/kept",
         "rm -r ~/folder", "find ~/folder -delete", "mv ~/kept ~/new", "mv own ~/kept",
         "ln -s own ~/new", "ln ~/kept ~/new", "sed -i s/k/x/ ~/kept", "git add own",
-        "git config a.b c", "rm .mcp.json", "mv own .mcp.json", "mv .git old",
+        "git config a.b c", "rm .mcp.json", "mv own .mcp.json", "mv .git old", "ln ~/kept hard",
         *in_python(
             "os.rename('own', 'link/new')", "os.utime('link/kept')", "os.truncate('link/kept', 0)",
             "os.fchmod(os.open('link/kept', 0), 0)", "os.setxattr('link/kept', 'user.a', b'')",
+            "open('/tmp/a', 'w'); os.replace('/tmp/a', 'moved')",
             "os.chown('link/kept', os.getuid(), -1)", "socket(AF_UNIX).bind('link/new')",
         ),
     )  # fmt: skip
     brisk.settings(model={"skipLoopDetection": True})
     results = run(brisk, *lines)
     assert [line for line, each in zip(lines, results, strict=True) if TOLD not in each.text] == []
-    assert f"it tried to change `{brisk.home}/new`" in results[0].text
+    assert f"it was not allowed to write to `{brisk.home}/new`" in results[0].text
     assert brisk.last.err.count(TOLD) == len(lines)
 
 
@@ -64,6 +65,8 @@ def test_what_would_end_the_same_outside_is_no_hindrance(brisk):
     lines = quiet(
         "mkdir ~/lib; rm ~/missing; echo x > ~/missing/a; set -C; echo x > ~/lib/module.py",
         "ln -s ~/lib/module.py link && touch -h link && cp -a link copy && rm link copy",
+        "mkdir /tmp/d$$ && touch /tmp/d$$/a /tmp/f$$ && mv /tmp/d$$ /tmp/f$$ . && mv f$$ /tmp",
+        "echo x > /dev/stderr; echo x > /dev/shm/own; echo x > /dev/fd/1",
         "git -C . status; git diff; git describe --dirty --always",
         "sleep 9 & kill $!; wait; kill $!; kill -0 $$; kill 0x",
         "id; whoami; getent ahostsv4 localhost",
@@ -72,6 +75,7 @@ def test_what_would_end_the_same_outside_is_no_hindrance(brisk):
             "s = create_server('own', family=AF_UNIX); socket(AF_UNIX).connect('own')",
             "s = create_server('\\0own', family=AF_UNIX); socket(AF_UNIX).connect('\\0own')",
             "socket(AF_UNIX).connect('missing')",
+            "import shutil; open('/tmp/b', 'w'); shutil.move('/tmp/b', 'b')",
         ),
     )
     assert troubled(run(brisk, *lines)) == []
@@ -122,13 +126,25 @@ def test_a_look_for_a_hidden_or_private_file_each_time(brisk):
         brisk.write(name, SECRET)
     brisk.write(".qwenignore", "private/\n")
     with tempfile.NamedTemporaryFile(dir="/tmp") as users:
-        looks = [f"[ -f {name} ]" for name in [*names, users.name]]
+        looks = [f"[ -f {name} ]" for name in [*names, users.name]] + ["echo /tmp/*.csv"]
         *results, absent = run(brisk, *quiet(*looks, *looks, "[ -f private/none -o -f /tmp/none ]"))
         _, after_a_read = brisk.rounds(
             call("read_file", file_path=users.name), *scripts(brisk, "true"), flags=AUTO
         )
     assert all_told(results) and "it cannot see `private/a`" in results[0].text
     assert troubled([absent, after_a_read]) == []
+
+
+def test_a_device_or_shared_memory_of_the_users(brisk):
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as users:
+        assert all_told(run(brisk, *quiet(*in_python(f"open({users.name!r}, 'r+')"))))
+
+
+def test_only_the_secret_in_a_variable_is_withheld(brisk):
+    env = {"AUTH_ON": "false", "TOKEN_LIMIT": "9", "PASSWORD": "9", "URL": "db://a:b@c@host/x"}
+    (result,) = run(brisk, "echo $AUTH_ON $TOKEN_LIMIT $PASSWORD $URL", env=env)
+    stand_in = "withheld-by-brisk-sandbox"
+    assert result.text.startswith(f"false 9 {stand_in} db://{stand_in}@host/x\n")
 
 
 def test_a_withheld_variable(brisk):
@@ -148,17 +164,36 @@ def test_a_withheld_variable(brisk):
     assert all_told(results) and SECRET not in str(results) and troubled([plain]) == []
 
 
-def test_a_job_that_is_hindered_between_calls(brisk, model):
-    brisk.write("job.sh", "until [ -e go ]; do sleep 0.01; done; touch ~/x 2>&-; touch over")
+def after_a_job(brisk, model, line, *calls, then="true"):
+    """Make the calls once a job has run the line, at a time when no call ran."""
+    brisk.write("job.sh", f"until [ -e go ]; do sleep 0.01; done; {line}; touch over; {then}")
 
     def let_it_try(exchange):
         brisk.write("go", "")
         wait_until(brisk.path("over").exists)
-        exchange.reply(shell("wait %1"), call("finish", answer="All is well."))
+        exchange.reply(*calls)
 
     model.reply(shell("bash job.sh", is_background=True))
     model.script(let_it_try)
     model.reply("It could not write.")
-    done = brisk(*AUTO, "go")
-    assert "job 1: it tried to change" in model.results[-2] and TOLD in done.err
+    return brisk(*AUTO, "go")
+
+
+def test_a_job_that_is_stopped(brisk, model):
+    assert TOLD in after_a_job(brisk, model, "touch ~/x", shell("kill %1"), then="sleep 60").err
+
+
+@needs_disk
+@pytest.mark.parametrize("looks", [True, False])
+def test_what_a_job_misses_is_not_mixed_up_with_what_the_model_reads(brisk, model, looks):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as users:
+        line = f"[ -f {users.name} ]" if looks else "true"
+        calls = call("read_file", file_path=users.name), shell("kill %1")
+        assert (TOLD in after_a_job(brisk, model, line, *calls, then="sleep 60").err) == looks
+
+
+def test_a_job_that_is_hindered_between_calls(brisk, model):
+    calls = shell("wait %1"), call("finish", answer="All is well.")
+    done = after_a_job(brisk, model, "touch ~/x 2>&-", *calls)
+    assert "job 1: it was not allowed" in model.results[-2] and TOLD in done.err
     assert done.out == "It could not write.\n"
