@@ -1,9 +1,7 @@
 #include "os/process/attempt.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -202,23 +200,4 @@ void attempt_release(struct attempt *attempt)
 char *attempt_locate(const struct attempt *attempt, const char *name)
 {
     return make_absolute(attempt->pid, AT_FDCWD, name);
-}
-
-int attempt_open(const struct attempt *attempt, const char *path, bool follow)
-{
-    AUTO_FREE char *link = xasprintf("/proc/%d/root", attempt->pid);
-    struct open_how how = {O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW),
-                           .resolve = RESOLVE_IN_ROOT};
-    int root = open(link, O_PATH | O_CLOEXEC), fd;
-
-    if (root < 0)
-        return -1;
-    /* A rename anywhere on the machine makes the kernel doubt a `..`. */
-    while ((fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how)) < 0 && errno == EAGAIN)
-        continue;
-
-    int error = errno;
-    close(root);
-    errno = error;
-    return fd;
 }

@@ -56,6 +56,3 @@ void attempt_release(struct attempt *attempt);
 
 /* The absolute path for a name in the thread's current folder, for the caller to free; or NULL. */
 char *attempt_locate(const struct attempt *attempt, const char *name);
-
-/* Open a path as the thread would, only to refer to it. Sets errno on failure. */
-int attempt_open(const struct attempt *attempt, const char *path, bool follow);

@@ -30,6 +30,7 @@ def test_every_kind_of_refused_write(brisk):
     brisk.git("init", "-q")
     brisk.write("~/kept", "kept")
     brisk.write("~/folder/a", "a")
+    brisk.write("~/dev/a", "a")
     brisk.write("own", "")
     brisk.write(".mcp.json", "{}")
     brisk.path("link").symlink_to(brisk.home)
@@ -37,7 +38,7 @@ def test_every_kind_of_refused_write(brisk):
     lines = quiet(
         "echo x > ~/new", "echo x >> ~/kept", "echo x > link/kept", "echo x > dangling",
         "cd ~ && echo x > new", "set -C; echo x > ../home/new", "[ -w ~/kept ]", "touch ~/kept",
-        "truncate -s0 ~/kept", "chmod 600 ~/kept", "mkdir -p ~/a/b", "mkfifo ~/new", "rm ~/kept",
+        "truncate -s0 ~/kept", "chmod 600 ~/kept", "mkdir -p ~/dev/logs", "mkfifo ~/new", "rm ~/kept",
         "rm -r ~/folder", "find ~/folder -delete", "mv ~/kept ~/new", "mv own ~/kept",
         "ln -s own ~/new", "ln ~/kept ~/new", "sed -i s/k/x/ ~/kept", "git add own",
         "git config a.b c", "rm .mcp.json", "mv own .mcp.json", "mv .git old", "ln ~/kept hard",
