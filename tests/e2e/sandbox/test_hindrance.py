@@ -38,8 +38,8 @@ def test_every_kind_of_refused_write(brisk):
     lines = quiet(
         "echo x > ~/new", "echo x >> ~/kept", "echo x > link/kept", "echo x > dangling",
         "cd ~ && echo x > new", "set -C; echo x > ../home/new", "[ -w ~/kept ]", "touch ~/kept",
-        "truncate -s0 ~/kept", "chmod 600 ~/kept", "mkdir -p ~/dev/logs", "mkfifo ~/new", "rm ~/kept",
-        "rm -r ~/folder", "find ~/folder -delete", "mv ~/kept ~/new", "mv own ~/kept",
+        "truncate -s0 ~/kept", "chmod 600 ~/kept", "mkdir -p ~/dev/logs", "mkfifo ~/new",
+        "rm ~/kept", "rm -r ~/folder", "find ~/folder -delete", "mv ~/kept ~/new", "mv own ~/kept",
         "ln -s own ~/new", "ln ~/kept ~/new", "sed -i s/k/x/ ~/kept", "git add own",
         "git config a.b c", "rm .mcp.json", "mv own .mcp.json", "mv .git old", "ln ~/kept hard",
         *in_python(
