@@ -46,7 +46,7 @@ def test_the_results_of_the_steps_follow_the_body_in_order(brisk):
     brisk.write("b.txt", "other\n")
     folder = skill(
         brisk,
-        "run_shell_command: {command: echo $((6 * 7)), timeout: 9000}",
+        "run_shell_command: {command: echo is$((6 * 7)), timeout: 9000}",
         'read_file: {file_path: "{{skill_dir}}/owners.md"}',
         "grep_search: {pattern: ne+dle, limit: 5}",
         "glob: {pattern: b.*}",
@@ -54,7 +54,8 @@ def test_the_results_of_the_steps_follow_the_body_in_order(brisk):
     )
     (folder / "owners.md").write_text("Ada owns it")
     text = launch(brisk)
-    places = [text.index(part) for part in ("The body.", "42", "Ada owns it", "needle", "b.txt")]
+    parts = "The body.", "is42", "Ada owns it", "needle", "b.txt"
+    places = [text.index(part) for part in parts]
     assert places == sorted(places) and not failed(brisk)
 
 
