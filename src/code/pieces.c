@@ -1,6 +1,7 @@
 #include "code/pieces.h"
 
 /* In lines. */
+#define LONG_FUNCTION 150 /* lines */
 #define WHOLE_FUNCTION 60
 #define WHOLE_TYPE 20
 #define RUN 30
@@ -121,4 +122,13 @@ void pieces_release(struct pieces *pieces)
 {
     free(pieces->at);
     free(pieces->of_line);
+}
+
+const struct definition *piece_function(const struct piece *piece)
+{
+    const struct definition *definition = piece->definition;
+
+    if (!definition || definition->is_type || definition->to - definition->from > LONG_FUNCTION)
+        return NULL;
+    return definition;
 }

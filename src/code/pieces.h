@@ -23,6 +23,10 @@ struct pieces {
     uint32_t *of_line; /* the index of the one piece that each line belongs to */
 };
 
+/* The function that a piece is all or part of, unless that is too long to be read whole; or NULL.
+ */
+const struct definition *piece_function(const struct piece *piece);
+
 /* The pieces point into the outline. */
 void pieces_init(struct pieces *pieces, const struct outline *outline);
 void pieces_release(struct pieces *pieces);

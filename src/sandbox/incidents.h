@@ -7,11 +7,6 @@
 
 #include "os/process/attempt.h"
 
-#define INCIDENTS_INIT                                                                             \
-    {                                                                                              \
-        .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
-    }
-
 struct incident {
     char *reason;
     char *unless; /* a path; the incident is forgotten if that is written after all */
@@ -19,7 +14,7 @@ struct incident {
 };
 
 struct incidents {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock;        /* set this up, and zero the rest */
     VEC(struct incident) latest; /* the oldest first, and no reason twice */
     uint64_t count;
 

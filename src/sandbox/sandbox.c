@@ -36,8 +36,6 @@ struct sandbox {
     struct decoys decoys;
     struct loopback loopback;
     struct traces traces;
-    struct misses misses; /* those that are among the incidents, as are `opens` */
-    uint64_t opens;
     struct placeholders placeholders;
     size_t admitted; /* commands that await their review */
     unsigned trials;
@@ -51,8 +49,8 @@ struct sandbox *sandbox_new(const char *scratch)
 {
     struct sandbox *sandbox = xmalloc(sizeof *sandbox);
 
-    *sandbox = (struct sandbox){xstrdup(scratch), .incidents = INCIDENTS_INIT,
-                                .traces = TRACES_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *sandbox = (struct sandbox){xstrdup(scratch), .incidents.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .traces.notifier = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
     return sandbox;
 }
 
@@ -288,21 +286,21 @@ static int make_view(struct sandbox *sandbox, struct admission *admission, struc
 /* Make incidents of what the kernel has counted since the last time. */
 static void read_counters(struct sandbox *sandbox)
 {
+    struct misses known = sandbox->loopback.misses;
     struct misses misses = loopback_misses(&sandbox->loopback);
+    uint64_t opens = sandbox->decoys.opens;
     AUTO(strlist) reasons = {0};
 
-    if (misses.network > sandbox->misses.network)
+    if (misses.network > known.network)
         hindrance_add(&reasons, "it tried to reach the network");
-    if (misses.servers > sandbox->misses.servers)
+    if (misses.servers > known.servers)
         hindrance_add(&reasons, "it tried port %d, whose server runs outside", misses.port);
     if (!decoys_update(&sandbox->decoys))
         hindrance_add(&reasons, "it opened hidden files");
     vec_each (decoy, &sandbox->decoys.all)
-        if (decoy->opened > sandbox->opens)
+        if (decoy->opened > opens)
             hindrance_add(&reasons, "it opened `%s`, which is hidden",
                           path_shown(sandbox->config->cwd, decoy->hidden));
-    sandbox->misses = misses;
-    sandbox->opens = sandbox->decoys.opens;
     incidents_add(&sandbox->incidents, &reasons);
 }
 

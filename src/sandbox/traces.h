@@ -5,11 +5,6 @@
 
 #include "os/process/view.h"
 
-#define TRACES_INIT                                                                                \
-    {                                                                                              \
-        .notifier = -1                                                                             \
-    }
-
 struct stand_in {
     char *real, *path;
     int watch; /* for listings; or -1 */
@@ -19,7 +14,7 @@ struct stand_in {
 struct traces {
     VEC(struct stand_in) stand_ins;
     struct strlist mounts; /* the paths at which the view shows something else again */
-    int notifier;
+    int notifier;          /* starts as -1 */
 };
 
 void traces_release(struct traces *traces);

@@ -27,7 +27,6 @@
 #define MAX_NAMED_PIECES 6
 #define LEAST_TEST_CHANCE 0.03F
 #define SURE_CHANCE 0.15F /* a piece this likely brings the rest of its function */
-#define LONG_FUNCTION 150 /* lines */
 #define TEST_IMPORT_LINES 60
 #define TEST_END_LINES 8
 #define MAP_BYTES 700
@@ -91,7 +90,7 @@ static void rank(struct composer *composer)
 
 static void add_piece(struct composer *composer, const struct ranked *ranked, size_t limit)
 {
-    const struct definition *definition = ranked->piece->definition;
+    const struct definition *function = piece_function(ranked->piece);
     const struct code_file *file = ranked->file;
 
     /* The inside of a comment makes no sense without what is above it. */
@@ -101,12 +100,11 @@ static void add_piece(struct composer *composer, const struct ranked *ranked, si
         return;
     if (!excerpts_add_piece(&composer->excerpts, file->owner, ranked->piece, limit))
         return;
-    if (ranked->chance < SURE_CHANCE || !definition || definition->is_type ||
-        definition->to - definition->from > LONG_FUNCTION)
+    if (ranked->chance < SURE_CHANCE || !function)
         return;
     vec_each (piece, &file->pieces)
-        if (piece->kind == PIECE_CODE && piece->from >= definition->from &&
-            piece->from < definition->to)
+        if (piece->kind == PIECE_CODE && piece->from >= function->from &&
+            piece->from < function->to)
             excerpts_add_piece(&composer->excerpts, file->owner, piece, limit);
 }
 

@@ -6,7 +6,6 @@
 
 #define HEADING "Each line that you read is costly here, so read narrow ranges. Likely ones:\n"
 #define LEAST_CHANCE 0.006F
-#define LONG_FUNCTION 150 /* lines */
 #define MAX_NAME_BYTES 60
 #define MAX_PLACES 12
 #define MAX_TESTS 2 /* and none unless the prompt speaks of tests */
@@ -28,17 +27,15 @@ struct places {
 static struct place place_of(const struct ranked *ranked)
 {
     const struct piece *piece = ranked->piece;
-    const struct definition *definition = piece->definition;
+    const struct definition *definition = piece->definition, *function = piece_function(piece);
     struct place place = {ranked->file, STR(""),        piece->from,
                           piece->to,    ranked->chance, ranked->is_test};
 
-    if (!definition)
-        return place;
-    if (definition->name.len <= MAX_NAME_BYTES && utf8_valid(definition->name))
+    if (definition && definition->name.len <= MAX_NAME_BYTES && utf8_valid(definition->name))
         place.name = definition->name;
-    if (!definition->is_type && definition->to - definition->from <= LONG_FUNCTION) {
-        place.from = definition->from;
-        place.to = definition->to;
+    if (function) {
+        place.from = function->from;
+        place.to = function->to;
     }
     return place;
 }

@@ -8,16 +8,13 @@ from harness import wait_until
 from machine import needs_mounts, needs_sandbox
 from mock_model import call
 from peers import Editor, Host
+from sandboxing import AUTO, shell
 from terminal import ENTER, ESC, SHIFT_TAB
 
-AUTO, PLAN = ("--approval-mode", "auto"), ("--approval-mode", "plan")
+PLAN = ("--approval-mode", "plan")
 OFFER = "Work in auto mode"
 
 pytestmark = needs_sandbox
-
-
-def shell(command, **more):
-    return call("run_shell_command", command=command, **more)
 
 
 def where(**more):
