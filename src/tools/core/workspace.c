@@ -55,7 +55,8 @@ char *workspace_make_tmp(const struct workspace *workspace, struct err *err)
 
 char *workspace_find_sandboxed(const struct workspace *workspace, const char *path)
 {
-    const char *below = path_below("/tmp", path);
+    AUTO_FREE char *tidy = path_tidy(path);
+    const char *below = path_below("/tmp", tidy);
     struct stat inner, outer;
 
     if (!below || !workspace->sandbox)
