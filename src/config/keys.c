@@ -69,8 +69,8 @@ static const struct key keys[] = {
     {"tools.executionSandbox.filesystem", KEY_TEXT, SAFE_IF_ON, no_sandbox},
     {"tools.executionSandbox.network", KEY_TEXT, SAFE_NEVER, sandbox_network},
     {"tools.shell.defaultTimeoutMs", KEY_INTEGER, SAFE_IF_LOWER, raise_limit, .unset = 120000},
-    {"tools.truncateToolOutputThreshold", KEY_INTEGER, SAFE_IF_LOWER, raise_limit, .unset = 25000},
-    {"tools.truncateToolOutputLines", KEY_INTEGER, SAFE_IF_LOWER, raise_limit, .unset = 1000},
+    {"tools.truncateToolOutputThreshold", KEY_INTEGER, SAFE_IF_LOWER, raise_limit, .unset = 50000},
+    {"tools.truncateToolOutputLines", KEY_INTEGER, SAFE_IF_LOWER, raise_limit, .unset = 2000},
     {"tools.postExecAllowlist", KEY_OBJECT, SAFE_NEVER, "let a tool's result stand as the answer"},
 
     {"hooks", KEY_HOOKS, SAFE_NEVER, "run hooks"},

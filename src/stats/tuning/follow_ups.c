@@ -28,8 +28,8 @@ static struct json_object *arguments_of(const struct json_object *call)
 
     for (const struct tool *const *tool = tool_catalog; *tool; tool++)
         if (str_is(json_str(call, "function_name"), (*tool)->schema.name))
-            return arguments_parse((*tool)->schema.parameters, json_str(call, "arguments").ptr,
-                                   &ignored);
+            return arguments_parse(tool_accepted(*tool), json_str(call, "arguments").ptr,
+                                   (*tool)->expand, &ignored);
     return NULL;
 }
 

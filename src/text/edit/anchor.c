@@ -44,6 +44,22 @@ bool anchor_parse(struct str text, struct anchor *anchor)
     return true;
 }
 
+bool anchor_find(struct str line, struct anchor *anchor)
+{
+    if (anchor_parse(line, anchor))
+        return anchor->proven;
+    for (size_t at = 1; at < line.len && line.ptr[at] != ' '; at++) {
+        if (!byte_in(line.ptr[at], ":-"))
+            continue;
+
+        struct str rest = str_from(line, at + 1);
+        size_t digits = bytes_leading(rest, BYTES_DIGIT).len;
+        if (digits && digits < rest.len && rest.ptr[digits] == line.ptr[at])
+            return anchor_parse(rest, anchor);
+    }
+    return false;
+}
+
 enum anchor_fit anchor_fit(const struct anchor *anchor, struct str line)
 {
     line = str_trim(line);

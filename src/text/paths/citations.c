@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "text/bytes.h"
+
 #define MAX_DIGITS 9
 
 /* What stands between a path and its line number. */
@@ -39,19 +41,57 @@ static bool looks_like_file(struct str path)
     return str_has(path, ".") || str_has(path, "/") || str_ends(path, "file");
 }
 
-static bool report(struct str before, uint64_t line, citation_fn *found, void *ctx)
+/* Whether a line of output that has a number between `before` and `after` could be `path:12:text`.
+ * Compilers go on with a column or "error", and pytest with "in" or the exception. */
+static bool is_like_grep(struct str before, struct str after)
+{
+    if (byte_in(*before.ptr, BYTES_BLANK) || !str_ends(before, ":") || !str_skip(&after, ":"))
+        return false;
+    if (bytes_take(&after, BYTES_DIGIT).len)
+        return !str_starts(after, ":");
+    return !str_starts(after, " in ") && !str_starts(after, " error") &&
+           !(str_ends(after, "Error") && str_count_byte(after, ' ') == 1);
+}
+
+static bool report(struct citation cited, struct str before, citation_fn *found, void *ctx)
 {
     struct str path = path_at_end(before);
     size_t space = str_find_last_byte(path, ' ');
     struct str word = space == STR_NONE ? STR("") : str_from(path, space + 1);
 
-    if (looks_like_file(path) && !found(ctx, (struct citation){path, line}))
+    cited.path = path;
+    if (looks_like_file(path) && !found(ctx, cited))
         return false;
-    return !looks_like_file(word) || found(ctx, (struct citation){word, line});
+    cited.path = word;
+    return !looks_like_file(word) || found(ctx, cited);
+}
+
+/* A line that names a test or a conflict, and no number. */
+static bool read_verdict(struct str line, struct citation *cited)
+{
+    static const char conflict[] = "): Merge conflict in ";
+    size_t at = str_find(line, str_of(conflict));
+
+    if (str_starts(line, "CONFLICT (") && at != STR_NONE) {
+        *cited = (struct citation){CITES_CONFLICT, str_from(line, at + strlen(conflict))};
+    } else if (str_skip(&line, "FAILED ") && (at = str_find(line, STR("::"))) != STR_NONE) {
+        *cited = (struct citation){CITES_TEST, str_slice(line, 0, at)};
+        for (line = str_from(line, at); str_skip(&line, "::");)
+            cited->test = bytes_take(&line, BYTES_WORD);
+    } else {
+        return false;
+    }
+    return cited->path.len && cited->path.len <= CITATION_MAX_PATH &&
+           str_find_byte(cited->path, '\0') == STR_NONE &&
+           (cited->kind == CITES_CONFLICT || cited->test.len);
 }
 
 static bool scan_line(struct str text, citation_fn *found, void *ctx)
 {
+    struct citation cited;
+
+    if (read_verdict(text, &cited))
+        return found(ctx, cited);
     for (size_t at = 0; at < text.len; at++) {
         struct str before = str_slice(text, 0, at);
         while (at < text.len && isdigit((unsigned char)text.ptr[at]))
@@ -61,10 +101,12 @@ static bool scan_line(struct str text, citation_fn *found, void *ctx)
         int64_t line;
         if (!digits.len || digits.len > MAX_DIGITS || !str_to_int(digits, &line) || !line)
             continue;
+        cited = (struct citation){CITES_LINE, .line = (uint64_t)line,
+                                  .like_grep = is_like_grep(before, str_from(text, at))};
         for (size_t i = 0; i < COUNT_OF(separators); i++)
             if (str_ends(before, separators[i]) &&
-                !report(str_slice(before, 0, before.len - strlen(separators[i])), (uint64_t)line,
-                        found, ctx))
+                !report(cited, str_slice(before, 0, before.len - strlen(separators[i])), found,
+                        ctx))
                 return false;
     }
     return true;
@@ -73,7 +115,7 @@ static bool scan_line(struct str text, citation_fn *found, void *ctx)
 void citations_scan(struct str text, citation_fn *found, void *ctx)
 {
     for (struct str line; str_line(&text, &line);)
-        if (!str_has(line, ": warning") && !str_has(line, ": note:") &&
-            !scan_line(line, found, ctx))
+        if (!str_has(line, ": warning") && !str_has(line, "Warning: ") &&
+            !str_has(line, ": note:") && !scan_line(line, found, ctx))
             return;
 }

@@ -1,6 +1,7 @@
-/* Finding the source lines that a compiler, a test runner or a stack trace names:
+/* Finding the places that a compiler, a test runner, a stack trace or git names:
  *
  *   a.c:12    a.ts(12,5)    File "a.py", line 12    a.sh: line 12
+ *   FAILED a.py::test_b      CONFLICT (content): Merge conflict in a.c
  */
 #pragma once
 
@@ -9,8 +10,15 @@
 #define CITATION_MAX_PATH 512
 
 struct citation {
+    enum citation_kind {
+        CITES_LINE,
+        CITES_TEST,
+        CITES_CONFLICT,
+    } kind;
     struct str path; /* lies in the text */
     uint64_t line;   /* from 1 */
+    struct str test; /* the name of its function */
+    bool like_grep;  /* a hit of `grep -n` would look the same */
 };
 
 /* Return false to end the scan. */

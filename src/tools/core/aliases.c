@@ -81,7 +81,7 @@ static struct json_object *schema_of(const struct tool *tool)
 {
     bool built_in = streq(alias_tool(tool->schema.name), tool->schema.name);
 
-    return built_in ? json_parse(str_of(tool->schema.parameters), NULL) : NULL;
+    return built_in ? json_parse(str_of(tool_accepted(tool)), NULL) : NULL;
 }
 
 /* Some models fill every parameter that they know of, and leave empty those they do not mean. */

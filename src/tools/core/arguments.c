@@ -123,13 +123,18 @@ static int conform_members(const struct json_object *schema, struct json_object 
     return 0;
 }
 
-struct json_object *arguments_parse(const char *schema_text, const char *text, struct err *err)
+struct json_object *arguments_parse(const char *schema_text, const char *text,
+                                    int (*expand)(struct json_object *args, struct err *err),
+                                    struct err *err)
 {
     struct json_object *schema = json_parse(str_of(schema_text), NULL);
     struct json_object *args = json_parse(str_of(text), NULL);
-    int rc = json_is_object(args) ? conform_members(schema, args, err)
-                                  : err_set(err, "they are not a JSON object");
+    int rc = json_is_object(args) ? 0 : err_set(err, "they are not a JSON object");
 
+    if (rc == 0 && expand)
+        rc = expand(args, err);
+    if (rc == 0)
+        rc = conform_members(schema, args, err);
     json_object_put(schema);
     if (rc == 0)
         return args;

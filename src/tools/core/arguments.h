@@ -6,5 +6,7 @@
 /* Parse `text` into an object whose declared members have their declared types. A value of
  * another type is converted where it has just one reading ("20" for 20, an array inside a
  * string); otherwise the error names the member. Nulls count as absent, unless the schema
- * leaves room for them. */
-struct json_object *arguments_parse(const char *schema, const char *text, struct err *err);
+ * leaves room for them. `expand` may be NULL; else it rewrites the object before the check. */
+struct json_object *arguments_parse(const char *schema, const char *text,
+                                    int (*expand)(struct json_object *args, struct err *err),
+                                    struct err *err);

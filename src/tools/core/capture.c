@@ -101,7 +101,10 @@ void capture_finish(struct capture *capture)
     if (result->cut) {
         spill(capture, capture->recent.len);
         capture->lines += !str_ends(text, "\n");
-        /* The end gets the larger share: that is where errors and totals are. */
+        /* Output that overflows is mostly a log, so it gets half of the room. Its end gets the
+         * larger share: that is where errors and totals are. */
+        limits.bytes -= limits.bytes / 2;
+        limits.lines -= limits.lines / 2;
         buf_add(&result->text,
                 head_of(buf_str(&capture->head), limits.bytes / 3, limits.lines / 3));
         add_gap(capture, &result->text);

@@ -18,11 +18,15 @@ const struct tool *tool_variant(const struct tool *tool, const struct config *co
     return tool->unnumbered && !line_edits_enabled(config) ? tool->unnumbered : tool;
 }
 
+const char *tool_accepted(const struct tool *tool)
+{
+    return tool->accepted ? tool->accepted : tool->schema.parameters;
+}
+
 struct call *call_new(const struct tool *tool, const char *arguments, struct err *err)
 {
-    const char *schema = tool->accepted ? tool->accepted : tool->schema.parameters;
-    struct json_object *args =
-        arguments_parse(tool->is_final_answer ? "{}" : schema, arguments, err);
+    const char *schema = tool->is_final_answer ? "{}" : tool_accepted(tool);
+    struct json_object *args = arguments_parse(schema, arguments, tool->expand, err);
 
     if (!args)
         return NULL;
@@ -299,8 +303,10 @@ void result_give_images(struct result *result, struct message *message)
 
 void hints_release(struct hints *hints)
 {
-    vec_each (hint, hints)
+    vec_each (hint, hints) {
         free(hint->path);
+        free(hint->name);
+    }
     free(hints->at);
     *hints = (struct hints){0};
 }

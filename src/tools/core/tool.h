@@ -45,8 +45,11 @@ struct tool {
      * someone can answer, and not to subagents. */
     bool asks_user;
 
-    /* Optional: a looser schema to check the arguments by, than the one that the model is shown. */
+    /* Optional: the schema to check the arguments by, if not the one that the model is shown. */
     const char *accepted;
+
+    /* Optional: rewrite the arguments' short forms as `accepted` has them. */
+    int (*expand)(struct json_object *args, struct err *err);
 
     /* On the loop, and quick: list the accesses and set the subject. */
     int (*plan)(struct call *call, struct err *err);
@@ -87,6 +90,9 @@ struct tool {
 /* The tool, or the variant of it that shortcuts.fusedCalls and shortcuts.lineEdits ask for. */
 const struct tool *tool_variant(const struct tool *tool, const struct config *config);
 
+/* The schema that the tool's arguments are checked by. */
+const char *tool_accepted(const struct tool *tool);
+
 /* A call that runs once another has succeeded: a skill's step, or an edit's `then`. It is an
  * ordinary call, except that its result is appended to the first call's result. */
 struct follow_up {
@@ -104,14 +110,16 @@ enum skip_rule {
 /* A place in a file that a result or a prompt refers to. Look-ahead may attach its text. */
 struct hint {
     enum hint_kind {
-        HINT_HIT,   /* a search found these lines */
-        HINT_MANY,  /* one of many hits, which matters only if a definition starts there */
-        HINT_RANGE, /* these lines were read, and the rest of the file was not */
-        HINT_FAULT, /* a failed command, or the user, names the line */
-        HINT_FILE,  /* the user names the file, and no line */
+        HINT_HIT,      /* a search found these lines */
+        HINT_MANY,     /* one of many hits, which matters only if a definition starts there */
+        HINT_RANGE,    /* these lines were read, and the rest of the file was not */
+        HINT_FAULT,    /* a failed command, or the user, names the line */
+        HINT_FILE,     /* the user names the file, and no line */
+        HINT_CONFLICT, /* git names the file, which may still hold its conflict markers */
     } kind;
     char *path;        /* absolute, as it was spelled; it need not exist */
     uint64_t from, to; /* lines, from 0; `to` is exclusive */
+    char *name;        /* of a definition, in place of the lines; or NULL */
 };
 
 struct hints {

@@ -7,6 +7,7 @@
 #include "tools/core/lookahead_policy.h"
 #include "tools/files/edit.h"
 #include "tools/files/edit_lines.h"
+#include "tools/files/edit_lists.h"
 
 #define MAX_EDITS 1000
 #define NEAREST_MARGIN ((size_t)2) /* lines */
@@ -265,10 +266,11 @@ static void release(struct call *call)
 
 #define ONE_EDIT(members, required)                                                                \
     OPENING TEXT("file_path") members "},\"required\":[\"file_path\"," required "]}"
-#define MANY_EDITS(members, required)                                                              \
-    OPENING TEXT("file_path") members ",\"edits\":{\"type\":\"array\",\"items\":" OPENING members  \
-                                      "},\"required\":[" required "]}}," CHANGE_THEN_SCHEMA        \
-                                      "},\"required\":[\"file_path\"]}"
+#define MANY_EDITS(members, item)                                                                  \
+    OPENING TEXT("file_path") members ",\"edits\":{\"type\":\"array\",\"items\":" item             \
+                                      "}," CHANGE_THEN_SCHEMA "},\"required\":[\"file_path\"]}"
+#define OBJECT_ITEM(members, required) OPENING members "},\"required\":[" required "]}"
+#define LIST_ITEM "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}"
 
 static const struct tool unfused_unnumbered = {
     .schema = {"edit", BY_QUOTE, ONE_EDIT(QUOTE_MEMBERS, QUOTE_REQUIRED)},
@@ -284,14 +286,18 @@ static const struct tool unfused = {
 static const struct tool unnumbered = {
     .schema = {"edit",
                BY_QUOTE " For several changes to a file give edits instead: in order, all or none.",
-               MANY_EDITS(QUOTE_MEMBERS, QUOTE_REQUIRED)},
+               MANY_EDITS(QUOTE_MEMBERS, OBJECT_ITEM(QUOTE_MEMBERS, QUOTE_REQUIRED))},
     .unfused = &unfused_unnumbered,
     STEPS,
 };
 
 const struct tool tool_edit = {
-    .schema = {"edit", BY_LINE " edits: several, all or none.",
-               MANY_EDITS(LINE_MEMBERS, LINE_REQUIRED)},
+    .schema = {"edit",
+               BY_LINE " edits: several, all or none, each [from,to,new], [from,new], [\"+12|def "
+                       "f\",new] to insert after, or [old,new].",
+               MANY_EDITS(LINE_MEMBERS, LIST_ITEM)},
+    .accepted = MANY_EDITS(LINE_MEMBERS, OBJECT_ITEM(LINE_MEMBERS, LINE_REQUIRED)),
+    .expand = edit_lists_expand,
     .unfused = &unfused,
     .unnumbered = &unnumbered,
     STEPS,

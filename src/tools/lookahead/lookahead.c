@@ -26,7 +26,7 @@ static void spend(struct lookahead *ahead, size_t len_before)
     ahead->budget -= MIN(ahead->budget, ahead->message->text.len - len_before);
 }
 
-/* The hints that point into one file. Their paths are borrowed. */
+/* The hints that point into one file. Their paths and names are borrowed. */
 struct target {
     char *real;
     struct hints hints;
@@ -54,12 +54,15 @@ static void add_hint(const struct lookahead *ahead, struct targets *targets,
         vec_push(&targets->at[i].hints, *hint);
 }
 
-static void bring(struct lookahead *ahead, const struct target *target, size_t share)
+static void bring(struct lookahead *ahead, struct target *target, size_t share)
 {
     size_t len = ahead->message->text.len, first = ahead->brought->len;
     struct source source;
+    bool loaded = source_load(&source, ahead->workspace, target->real);
 
-    if (source_load(&source, ahead->workspace, target->real)) {
+    if (loaded)
+        source_locate(&source, &target->hints);
+    if (loaded && target->hints.len) {
         source_choose(&source, &target->hints, share);
         source_write(&source, &ahead->message->text, ahead->brought);
     }

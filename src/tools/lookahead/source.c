@@ -25,10 +25,8 @@
 static const struct {
     uint64_t before, after;
 } margins[] = {
-    [HINT_HIT] = {20, 100},
-    [HINT_RANGE] = {150, 150},
-    [HINT_FAULT] = {60, 40},
-    [HINT_FILE] = {0, 0},
+    [HINT_HIT] = {20, 100}, [HINT_RANGE] = {150, 150},  [HINT_FAULT] = {60, 40},
+    [HINT_FILE] = {0, 0},   [HINT_CONFLICT] = {10, 10},
 };
 
 static void index_lines(struct source *source)
@@ -73,6 +71,55 @@ void source_release(struct source *source)
     free(source->starts);
     free(source->has);
     free(source->chosen);
+}
+
+static void add_conflicts(const struct source *source, struct hint hint, struct hints *located)
+{
+    bool is_open = false;
+
+    for (uint64_t line = 0; line < source->range.lines; line++) {
+        struct str text = str_from(buf_str(&source->text), source->starts[line]);
+        if (str_starts(text, "<<<<<<< ")) {
+            hint.from = line;
+            is_open = true;
+        } else if (is_open && str_starts(text, ">>>>>>> ")) {
+            hint.to = line + 1;
+            is_open = false;
+            vec_push(located, hint);
+        }
+    }
+}
+
+static void add_definitions(const struct outline *outline, struct hint hint, struct hints *located)
+{
+    vec_each (definition, &outline->definitions) {
+        hint.from = definition->head;
+        hint.to = hint.from + 1;
+        if (str_is(definition->name, hint.name))
+            vec_push(located, hint);
+    }
+}
+
+void source_locate(const struct source *source, struct hints *hints)
+{
+    struct hints located = {0};
+    AUTO(outline) outline = {0};
+    bool has_conflicts = false;
+
+    vec_each (hint, hints) {
+        if (hint->name) {
+            if (!outline.lines.len)
+                outline_init(&outline, buf_str(&source->text), true);
+            add_definitions(&outline, *hint, &located);
+        } else if (hint->kind != HINT_CONFLICT) {
+            vec_push(&located, *hint);
+        } else if (!has_conflicts) {
+            add_conflicts(source, *hint, &located);
+            has_conflicts = true;
+        }
+    }
+    free(hints->at);
+    *hints = located;
 }
 
 /* Step from one run of chosen lines to the next, starting with `*to` at 0. */
@@ -152,8 +199,8 @@ static bool choose_definitions(struct source *source, const struct hints *hints,
 void source_choose(struct source *source, const struct hints *hints, size_t budget)
 {
     enum hint_kind kind = hints->at->kind;
-    bool by_definition =
-        kind != HINT_RANGE && kind != HINT_FILE && role_is_code(str_of(source->range.path));
+    bool by_definition = (kind == HINT_HIT || kind == HINT_MANY || kind == HINT_FAULT) &&
+                         role_is_code(str_of(source->range.path));
 
     if (kind == HINT_MANY) {
         for (struct hints some = *hints; by_definition && some.len; some.len /= 2)
@@ -161,7 +208,8 @@ void source_choose(struct source *source, const struct hints *hints, size_t budg
                 break;
         return;
     }
-    if (source->range.lines <= (by_definition ? SMALL_CODE_LINES : SMALL_LINES)) {
+    if (kind != HINT_CONFLICT &&
+        source->range.lines <= (by_definition ? SMALL_CODE_LINES : SMALL_LINES)) {
         choose_lines(source, 0, source->range.lines);
         if (keep_within(source, budget))
             return;

@@ -17,6 +17,9 @@ struct source {
 bool source_load(struct source *source, const struct workspace *workspace, const char *real_path);
 void source_release(struct source *source);
 
+/* Give lines to the hints that point at a name or at conflicts, and drop those that have none. */
+void source_locate(const struct source *source, struct hints *hints);
+
 /* Choose the most that `budget` bytes hold: all of a small file, or else margins around the hints,
  * which all point into it. Lines that the model has are left out. Never more than `budget` is then
  * written. */

@@ -7,22 +7,44 @@
 #define MAX_HINTS 100
 
 struct hint_scan {
-    struct hints *hints;
+    struct call *call;
     char *folder;
 };
+
+/* `make | tail` exits with 0 whatever make has to say. */
+static bool tells_of_failure(struct str output)
+{
+    static const char *const words[] = {"FAIL", "fail", "Error", "error", "panic", "CONFLICT"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (str_has(output, words[i]))
+            return true;
+    return false;
+}
 
 static bool add_hint(void *ctx, struct citation cited)
 {
     struct hint_scan *scan = ctx;
+    struct result *result = &scan->call->result;
+    const char *root = scan->call->workspace->config->root;
 
+    if (cited.like_grep && !result->failed)
+        return true;
     /* The fault is seldom in a library, whose frames can outnumber the project's. */
     if (str_has(cited.path, "node_modules/") || str_has(cited.path, "/site-packages/"))
         return true;
 
     AUTO_FREE char *name = str_dup(cited.path);
-    vec_push(scan->hints,
-             (struct hint){HINT_FAULT, path_join(scan->folder, name), cited.line - 1, cited.line});
-    return scan->hints->len < MAX_HINTS;
+    bool from_root = cited.kind == CITES_CONFLICT && path_below(root, scan->folder);
+    struct hint hint = {
+        .kind = cited.kind == CITES_CONFLICT ? HINT_CONFLICT : HINT_FAULT,
+        .path = path_join(from_root ? root : scan->folder, name),
+        .from = cited.line - MIN(cited.line, 1),
+        .to = cited.line,
+        .name = cited.test.len ? str_dup(cited.test) : NULL,
+    };
+    vec_push(&result->hints, hint);
+    return result->hints.len < MAX_HINTS;
 }
 
 static bool has_word(const struct shell_command *command, size_t index, const char *choices)
@@ -34,7 +56,7 @@ static void find_hints(struct call *call, const struct shell_command *first, con
 {
     bool moves = first && first->words.len == 2 && has_word(first, 0, "cd");
     struct hint_scan scan = {
-        &call->result.hints,
+        call,
         moves ? path_expand(folder, call->workspace->config->home, first->words.at[1].text)
               : xstrdup(folder),
     };
@@ -62,13 +84,15 @@ static void set_directives(struct result *result, const struct shell_command *lo
 void shell_outcome(struct call *call, const char *folder)
 {
     struct shell_script script = {0};
+    bool went_wrong =
+        call->result.failed || (!call->concurrent && tells_of_failure(buf_str(&call->result.text)));
 
-    if (!call->result.failed && !call->concurrent)
+    if (!went_wrong && !call->concurrent)
         return;
     shell_parse(call->subject, &script, NULL);
 
     const struct shell_command *first = script.commands.len ? script.commands.at[0] : NULL;
-    if (call->result.failed)
+    if (went_wrong)
         find_hints(call, first, folder);
     else if (script.commands.len == 1 && !first->redirects.len)
         set_directives(&call->result, first);

@@ -381,8 +381,7 @@ static void release(struct call *call)
 
 const struct tool tool_run_shell_command = {
     .schema.name = "run_shell_command",
-    .schema.description = "Run a command in a fresh bash, with no stdin or terminal. "
-                          "Long output is cut and saved to a file.",
+    .schema.description = "Run a command in a fresh bash, with no stdin or terminal.",
     .schema.parameters = RUN_SHELL_COMMAND_PARAMETERS,
     .kind = TOOL_EXECUTE,
     .state_size = sizeof(struct state),

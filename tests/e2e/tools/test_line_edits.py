@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from mock_model import call
 
 SOURCE = "int f()\n{\n    if (a) {\n        b();\n    }\n}\n\nint g()\n{\n    return 1;\n}\n"
@@ -41,6 +42,56 @@ def test_the_numbers_of_one_call_mean_the_text_as_shown(brisk):
         " Later lines moved by -2."
     )
     assert path.read_text() == "// top\nint f()\n{\n    c();\n}\nint h()\n{\n    return 2;\n}\n"
+
+
+@pytest.mark.parametrize("wrap", [list, json.dumps])
+def test_an_edit_may_be_a_list(brisk, wrap):
+    path = brisk.write("f", SOURCE + "+1 a\n")
+    edits = [
+        ["10|return", "    return 2;"],
+        ["+0", "// top"],
+        ["+6|}", "// f"],
+        ["3|if (a)", "5|}", "    c();"],
+        ["g()", "h()"],
+        ["+1 a", "12:30"],
+        {"old_str": "int f", "new_str": "long f"} if wrap is list else ["int f", "long f"],
+    ]
+    _, edited = brisk.rounds(READ, call("edit", file_path="f", edits=wrap(edits)))
+    assert not edited.failed
+    assert path.read_text() == (
+        "// top\nlong f()\n{\n    c();\n}\n// f\n\nint h()\n{\n    return 2;\n}\n12:30\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "slip, cause",
+    [
+        (["3|if (a)", "5|}"], "the new text is missing"),
+        (["3|if (a)"], "give [from, to, new]"),
+        (["3|if (a)", "4|b", "5|}", "x"], "give [from, to, new]"),
+        (["+3|if (a)", "5|}", "x"], "`after` alone"),
+        (["if (a)", "}", "x"], "`from` must be one line's number"),
+        (["1", "long f()"], "No edit of this call was made"),
+        ([1, "long f()"], "No edit of this call was made"),
+        (["g()", None], "`new_string` is required"),
+    ],
+)
+def test_a_list_with_a_slip_changes_nothing(brisk, slip, cause):
+    path = brisk.write("f", SOURCE)
+    _, refused = brisk.rounds(READ, call("edit", file_path="f", edits=[["b();", "c();"], slip]))
+    assert refused.failed and cause in refused.text
+    assert path.read_text() == SOURCE
+
+
+@pytest.mark.parametrize("command", ["grep -n '' f", "cat -n f", "grep -Hn -A9 int f", "cat f"])
+def test_a_line_that_another_file_has_too_may_be_known_from_a_command(brisk, command):
+    path = brisk.write("f", SOURCE)
+    brisk.write("twin", SOURCE)
+    *_, edited = brisk.rounds(
+        call("read_file", file_path="twin"), shell(command), edit(lines("4|b()", None, "c();"))
+    )
+    assert edited.failed == (command == "cat f") == ("of another file" in edited.text)
+    assert ("c();" in path.read_text()) != edited.failed
 
 
 def test_the_calls_of_one_reply_need_no_arithmetic(brisk):

@@ -84,6 +84,55 @@ def test_a_failure_brings_the_source_that_it_names(brisk):
     assert all(result.failed for result in results)
 
 
+def piped(output):
+    return call("run_shell_command", command=f"touch ran; cat <<'E' | tail\n{output}\nE")
+
+
+def test_a_failure_behind_a_pipe_brings_its_source_and_a_search_hit_does_not(brisk):
+    outputs = {
+        "a.go": "./a.go:2:1: undefined: x\nFAIL",
+        "b_test.go": "--- FAIL: TestB\n    b_test.go:2: got 1",
+        "c.py": "c.py:2: in f\nE   KeyError",
+        "d.py": "d.py:2: AssertionError",
+        "e.py": "e.py:2: error: Bad type",
+    }
+    for name in [*outputs, "z.py"]:
+        brisk.write(name, numbered(3))
+    idle = "z.py:2:    raise KeyError\n  z.py:2: DeprecationWarning: old\n"
+    results = brisk.rounds([piped(idle + output) for output in outputs.values()])
+    assert [spans(result.text) for result in results] == [[(name, 1, 3)] for name in outputs]
+    assert not any(result.failed for result in results)
+    (passed,) = brisk.rounds(piped("    z.py:2: a line of the log\nok"))
+    assert not spans(passed.text)
+
+
+def test_a_failed_test_is_found_by_its_name(brisk):
+    brisk.write("t.py", "".join(f"def test_{n}():\n    assert {n}\n\n" for n in range(200)))
+    names = ["t.py::test_50[a::b] - assert 0", "t.py::Group::test_150", "t.py::test_gone"]
+    found, gone = brisk.rounds(
+        piped("\n".join(f"FAILED {name}" for name in names)), piped(f"FAILED {names[-1]}")
+    )
+    assert spans(found.text) == [("t.py", 143, 160), ("t.py", 443, 460)]
+    assert not spans(gone.text)
+
+
+def test_a_merge_brings_the_conflicts_that_are_left_and_they_can_be_edited_by_line(brisk):
+    path = brisk.write("in/a.txt", numbered(100))
+    brisk.write("in/b.txt", numbered(100))
+    script = """export GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=t
+        git init -qb main; git add in; git commit -qm base; git branch side
+        sed -i '30s/$/ ours/; 80s/$/ ours/' in/*; git commit -qam ours; git checkout -q side
+        sed -i '30s/$/ theirs/; 80s/$/ theirs/' in/*; git commit -qam theirs
+        cd in; git merge main | tail; git checkout -q --ours b.txt"""
+    edits = [["30|<<<<<<<", "34|>>>>>>>", "both"], ["84|<<<<<<<", "88|>>>>>>>", ""]]
+    merged, edited = brisk.rounds(
+        call("run_shell_command", command=script), call("edit", file_path="in/a.txt", edits=edits)
+    )
+    assert spans(merged.text) == [("in/a.txt", 20, 44), ("in/a.txt", 74, 98)]
+    assert not edited.failed
+    assert path.read_text() == numbered(29) + "both\n" + numbered(49, 31) + numbered(20, 81)
+
+
 def test_a_failure_counts_from_the_folder_of_its_command(brisk):
     for name in ["a.go", "x/a.go", "y/a.go", "node_modules/m/i.js"]:
         brisk.write(name, numbered(3))

@@ -89,7 +89,7 @@ static void check_schema(struct json_object *value)
 
     struct json_object *schema = json_parse(buf_str(&text), NULL);
     assert(utf8_valid(buf_str(&text)) && json_is_object(json_get(schema, "properties")));
-    json_object_put(arguments_parse(text.ptr, json_text(value), NULL));
+    json_object_put(arguments_parse(text.ptr, json_text(value), NULL, NULL));
     json_object_put(schema);
     buf_release(&text);
 }

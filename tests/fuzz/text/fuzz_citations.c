@@ -6,8 +6,10 @@ static bool check(void *ctx, struct citation cited)
 {
     const struct str *text = ctx;
 
-    assert(cited.line && cited.path.len && cited.path.len <= CITATION_MAX_PATH);
-    assert(cited.path.ptr >= text->ptr && cited.path.ptr + cited.path.len < text->ptr + text->len);
+    assert((cited.kind == CITES_LINE) == (cited.line > 0));
+    assert((cited.kind == CITES_TEST) == (cited.test.len > 0));
+    assert(cited.path.len && cited.path.len <= CITATION_MAX_PATH);
+    assert(cited.path.ptr >= text->ptr && cited.path.ptr + cited.path.len <= text->ptr + text->len);
     assert(str_find_byte(cited.path, '\0') == STR_NONE);
     return true;
 }

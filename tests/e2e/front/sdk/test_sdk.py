@@ -94,6 +94,24 @@ def test_a_host_sees_the_old_text_of_a_line_edit_and_may_return_it(brisk, model)
     assert path.read_text() == "a\nc\n" and model.results == ["Edited f. New lines: 2."]
 
 
+def test_a_host_gets_an_edit_that_is_a_list_as_an_object(brisk, model):
+    path = brisk.write("f", "a\nb\n")
+    model.reply(call("edit", file_path="f", edits=[["2|b", "c"], ["a", "d"]]))
+    model.reply("done")
+    host = Host(brisk)
+    host.say("do it")
+    question = host.next("control_request")
+    given = question["request"]["input"]
+    host.respond(question, behavior="allow", updatedInput=given)
+    host.next("result")
+    host.leave()
+    assert given["edits"] == [
+        {"from": "2|b", "old_string": "b\n", "new_string": "c"},
+        {"old_string": "a", "new_string": "d"},
+    ]
+    assert path.read_text() == "d\nc\n"
+
+
 def amend(brisk, model, request, *flags, **arguments):
     model.reply(request)
     model.reply("done")
