@@ -30,7 +30,8 @@ const char vocabulary_adding[] = "add adds create implement introduce new";
 const char vocabulary_docs[] = "doc docs document documentation documented guide manual readme";
 
 const char vocabulary_git[] =
-    "amend branch commit commits diff git rebase review stage staged stash uncommitted unstaged";
+    "amend backport bisect branch branches cherry commit commits diff git rebase review stage "
+    "staged stash uncommitted unstaged";
 
 const char vocabulary_chinese[] =
     "修复=fix 修一下=fix 修改=change 改成=change 改为=change 改一下=change 添加=add 增加=add "
@@ -39,7 +40,8 @@ const char vocabulary_chinese[] =
     "替换=replace 允许=allow 避免=avoid 崩溃=crash,panic 失败=fail 不对=wrong 不正确=wrong "
     "不生效=broken 报错=fail,error 错误=error 异常=exception 抛出=raise,throw 警告=warning "
     "弃用=deprecate 为什么=why 怎么=how 如何=how 哪里=where 在哪=where 解释=explain 我的=my "
-    "我有=my 提交=commit 分支=branch 暂存=staged 未提交=uncommitted 改动=my,changes 审查=review "
+    "我有=my 变基=rebase 提交=commit 分支=branch 暂存=staged 未提交=uncommitted 改动=my,changes "
+    "审查=review "
     "测试=test 文档=doc 注释=comment 函数=function 方法=method 参数=param,arg 选项=option "
     "标志=flag 变量=variable 环境变量=env 常量=const 属性=attribute,property 字段=field "
     "类型=type 接口=interface,api 对象=object 模块=module 插件=plugin 中间件=middleware "

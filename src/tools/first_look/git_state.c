@@ -20,6 +20,11 @@
 #define POLL_MS 10     /* how soon a cancellation is noticed */
 #define NOTES_BYTES 80 /* kept for the tags and the last line around a diff */
 
+#define LAST_COMMITS "log -20 --no-show-signature --format=%h%x20%s"
+#define LAST_REFS                                                                                  \
+    "for-each-ref --count=8 --sort=-creatordate --format=%(objectname:short)%20%(refname:short) "  \
+    "refs/heads refs/tags"
+
 static const char *const kept_variables[] = {"PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL",
                                              "GIT_CONFIG_NOSYSTEM"};
 
@@ -167,7 +172,7 @@ static bool read_status(const struct look *look, struct str status, struct buf *
 static void add_history(const struct look *look, const struct strlist *tracked, bool complete,
                         size_t limit, struct buf *out)
 {
-    struct git_run log = start(look, "log -5 --no-show-signature --format=%h%x20%s", NULL),
+    struct git_run log = start(look, LAST_COMMITS, NULL), refs = start(look, LAST_REFS, NULL),
                    diff = {0};
     struct buf text = BUF_INIT;
 
@@ -178,6 +183,11 @@ static void add_history(const struct look *look, const struct strlist *tracked, 
                      tracked);
     buf_adds(&text, "Last commits:\n");
     if (finish(log, look, &text))
+        add_lines(out, buf_str(&text), limit);
+    buf_truncate(&text, 0);
+    buf_adds(&text, "Latest branches and tags:\n");
+    /* If there is only the current branch, the status has named it. */
+    if (finish(refs, look, &text) && str_count_byte(buf_str(&text), '\n') > 2)
         add_lines(out, buf_str(&text), limit);
     buf_truncate(&text, 0);
     if (finish(diff, look, &text) && out->len < limit) {

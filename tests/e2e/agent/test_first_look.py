@@ -1,6 +1,7 @@
 """The first look, through the binary: what a prompt takes along, and what it must not."""
 
 import json
+import subprocess
 
 import pytest
 from mock_model import call, text_of
@@ -136,6 +137,16 @@ def test_a_new_name_brings_the_places_of_its_sibling(brisk, model):
     message = ask(brisk, model, "Add a LateRefundError for a late refund of an invoice")
     assert "`LateInvoiceError`: all uses are shown (2)." in message
     assert "1|import os\n2|from .errors import LateInvoiceError" in message
+
+
+def test_a_prompt_about_history_gets_the_commits_branches_and_tags(brisk, model):
+    script = """git init -qb main; git config user.name T; git config user.email t@t.test
+        for n in $(seq 25); do git commit -qm "Step $n." --allow-empty; done
+        git branch stable HEAD~9; git tag v1 HEAD~3; git show -s --format=%h stable v1"""
+    stable, tag = subprocess.check_output(script, shell=True, cwd=brisk.work, text=True).split()
+    message = ask(brisk, model, "Backport the last step to stable")
+    assert "Step 6." in message and "Step 5." not in message
+    assert f"\n{stable} stable\n" in message and f"\n{tag} v1\n" in message
 
 
 def test_a_git_chore_gets_no_code(brisk, model):
