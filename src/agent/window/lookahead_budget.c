@@ -5,6 +5,8 @@
  * costs its prefill. So look-ahead may take as long as a round, times the odds of being right. */
 #include "agent/window/lookahead_budget.h"
 
+#include <math.h>
+
 #include "llm/endpoint/profile.h"
 
 #define CALL_TOKENS 50 /* what a model writes in a round that only reads a file */
@@ -25,11 +27,13 @@ struct belief {
 struct prior {
     struct belief wait_s, cost_s;
     double written_per_s;
+    double
+        most_cost_s; /* a model that thinks unseen about a long input only seems to read slowly */
 };
 
-static const struct prior hosted = {{2, 2}, {1e-4, 1e-4}, 50};
-static const struct prior local = {{0.1, 0.2}, {2e-3, 2e-3}, 30};
-static const struct prior either = {{1, 1}, {5e-4, 1e-3}, 40};
+static const struct prior hosted = {{2, 2}, {1e-4, 1e-4}, 50, 2e-4};
+static const struct prior local = {{0.1, 0.2}, {2e-3, 2e-3}, 30, INFINITY};
+static const struct prior either = {{1, 1}, {5e-4, 1e-3}, 40, INFINITY};
 
 static const struct prior *prior_for(const struct prefill_fit *fit, const struct endpoint *endpoint)
 {
@@ -88,7 +92,8 @@ size_t lookahead_budget(const struct prefill_fit *fit, const struct endpoint *en
     double xx = fit->xx + weight_of(prior->cost_s);
     double xy = fit->xy + weight_of(prior->cost_s) * prior->cost_s.mean;
 
-    double cost_s = MAX((n * xy - fit->x * y) / (n * xx - fit->x * fit->x), MIN_COST_S);
+    double slope = (n * xy - fit->x * y) / (n * xx - fit->x * fit->x);
+    double cost_s = MIN(MAX(slope, MIN_COST_S), prior->most_cost_s);
     double wait_s = MAX((y - cost_s * fit->x) / n, 0);
     double call_s = CALL_TOKENS * (fit->writing_s + 1) / (fit->written + prior->written_per_s);
     double worth = odds * MAX(wait_s + call_s, MIN_ROUND_S) / cost_s;

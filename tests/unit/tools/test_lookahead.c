@@ -148,6 +148,11 @@ static void one_slow_round_at_an_unknown_server_keeps_the_budget_small(void **st
     assert_in_range(budget_after(2, "generic", fast, ROOM), 8000, 40000);
 }
 
+static void a_hosted_model_that_thinks_unseen_keeps_its_budget(void **state)
+{
+    assert_in_range(budget_after(5, "openai", slow, ROOM), 10000, 40000);
+}
+
 static void little_room_means_a_small_budget(void **state)
 {
     assert_int_equal(budget_after(5, "openai", fast, 4000), 2000);
@@ -164,6 +169,7 @@ int main(void)
         cmocka_unit_test(the_kind_of_server_sets_the_first_budget),
         cmocka_unit_test(rounds_tell_a_long_wait_from_a_slow_prefill),
         cmocka_unit_test(one_slow_round_at_an_unknown_server_keeps_the_budget_small),
+        cmocka_unit_test(a_hosted_model_that_thinks_unseen_keeps_its_budget),
         cmocka_unit_test(little_room_means_a_small_budget),
     };
 
