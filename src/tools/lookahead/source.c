@@ -17,6 +17,10 @@
 #define DEFINITION_MARGIN ((uint64_t)8)
 #define FRAME_BYTES 64 /* the most that the tags around a run take, beside the name */
 
+#define CONFLICT_START "<<<<<<< "
+#define CONFLICT_MIDDLE "=======\n"
+#define CONFLICT_END ">>>>>>> "
+
 /* Margins shrink by a quarter at a time, in thousandths, down to a few lines. */
 #define FULL_SCALE 1000
 #define LEAST_SCALE 50
@@ -73,20 +77,25 @@ void source_release(struct source *source)
     free(source->chosen);
 }
 
+static bool line_starts(const struct source *source, uint64_t line, const char *prefix)
+{
+    return line < source->range.lines &&
+           str_starts(str_from(buf_str(&source->text), source->starts[line]), prefix);
+}
+
+/* One hint for each marker. */
 static void add_conflicts(const struct source *source, struct hint hint, struct hints *located)
 {
     bool is_open = false;
 
-    for (uint64_t line = 0; line < source->range.lines; line++) {
-        struct str text = str_from(buf_str(&source->text), source->starts[line]);
-        if (str_starts(text, "<<<<<<< ")) {
-            hint.from = line;
-            is_open = true;
-        } else if (is_open && str_starts(text, ">>>>>>> ")) {
-            hint.to = line + 1;
-            is_open = false;
+    for (hint.from = 0; hint.from < source->range.lines; hint.from++) {
+        bool opens = line_starts(source, hint.from, CONFLICT_START);
+        bool closes = is_open && line_starts(source, hint.from, CONFLICT_END);
+
+        hint.to = hint.from + 1;
+        if (opens || closes || (is_open && line_starts(source, hint.from, CONFLICT_MIDDLE)))
             vec_push(located, hint);
-        }
+        is_open = opens || (is_open && !closes);
     }
 }
 
@@ -166,6 +175,20 @@ static bool choose_margins(struct source *source, struct hint *hints, size_t cou
     return false;
 }
 
+/* Choose each conflict from its first marker to its last. False, with nothing chosen, if they do
+ * not fit. */
+static bool choose_conflicts(struct source *source, const struct hints *hints, size_t budget)
+{
+    uint64_t margin = margins[HINT_CONFLICT].before, from = hints->at->from;
+
+    vec_each (hint, hints) {
+        if (hint->kind != HINT_CONFLICT || line_starts(source, hint->from, CONFLICT_START))
+            from = hint->from;
+        choose_lines(source, from - MIN(from, margin), hint->to + margin);
+    }
+    return keep_within(source, budget);
+}
+
 /* Choose the definition around each hint. False, with nothing chosen, if the file has none or they
  * do not fit. */
 static bool choose_definitions(struct source *source, const struct hints *hints, size_t budget)
@@ -208,8 +231,10 @@ void source_choose(struct source *source, const struct hints *hints, size_t budg
                 break;
         return;
     }
-    if (kind != HINT_CONFLICT &&
-        source->range.lines <= (by_definition ? SMALL_CODE_LINES : SMALL_LINES)) {
+    if (kind == HINT_CONFLICT) {
+        if (choose_conflicts(source, hints, budget))
+            return;
+    } else if (source->range.lines <= (by_definition ? SMALL_CODE_LINES : SMALL_LINES)) {
         choose_lines(source, 0, source->range.lines);
         if (keep_within(source, budget))
             return;

@@ -133,6 +133,13 @@ def test_a_merge_brings_the_conflicts_that_are_left_and_they_can_be_edited_by_li
     assert path.read_text() == numbered(29) + "both\n" + numbered(49, 31) + numbered(20, 81)
 
 
+def test_a_long_conflict_is_shown_by_its_markers(brisk):
+    side = numbered(5000)
+    brisk.write("a.txt", f"<<<<<<< ours\n{side}=======\n{side}>>>>>>> theirs\n")
+    (result,) = brisk.rounds(failing("CONFLICT (add/add): Merge conflict in a.txt"))
+    assert spans(result.text) == [("a.txt", 1, 11), ("a.txt", 4992, 5012), ("a.txt", 9993, 10003)]
+
+
 def test_a_failure_counts_from_the_folder_of_its_command(brisk):
     for name in ["a.go", "x/a.go", "y/a.go", "node_modules/m/i.js"]:
         brisk.write(name, numbered(3))
