@@ -269,7 +269,7 @@ void scheduled_announce(struct scheduled_call *scheduled, const struct strlist *
     info->advised = scheduled->hook_words.len;
     env->handler->call_ended(env->ctx, info, buf_str(&result->text), result->failed);
     if (info->call && (info->tool->kind == TOOL_EXECUTE || info->tool->kind == TOOL_SEARCH))
-        read_tracker_note_output(&env->workspace->read_tracker, buf_str(&result->text));
+        printouts_note(&env->workspace->printouts, info->request.arguments, buf_str(&result->text));
     if (info->call && info->status == CALL_OK) {
         read_tracker_note(&env->workspace->read_tracker, &info->call->result.read_range);
         if (!info->tool->asks_user)

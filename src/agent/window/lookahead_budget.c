@@ -27,8 +27,8 @@ struct belief {
 struct prior {
     struct belief wait_s, cost_s;
     double written_per_s;
-    double
-        most_cost_s; /* a model that thinks unseen about a long input only seems to read slowly */
+    /* A model that thinks unseen about a long input only seems to read slowly. */
+    double most_cost_s;
 };
 
 static const struct prior hosted = {{2, 2}, {1e-4, 1e-4}, 50, 2e-4};

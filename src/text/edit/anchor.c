@@ -44,8 +44,9 @@ bool anchor_parse(struct str text, struct anchor *anchor)
     return true;
 }
 
-bool anchor_find(struct str line, struct anchor *anchor)
+bool anchor_find(struct str line, struct anchor *anchor, struct str *path)
 {
+    *path = STR("");
     if (anchor_parse(line, anchor))
         return anchor->proven;
     for (size_t at = 1; at < line.len && line.ptr[at] != ' '; at++) {
@@ -54,8 +55,10 @@ bool anchor_find(struct str line, struct anchor *anchor)
 
         struct str rest = str_from(line, at + 1);
         size_t digits = bytes_leading(rest, BYTES_DIGIT).len;
-        if (digits && digits < rest.len && rest.ptr[digits] == line.ptr[at])
+        if (digits && digits < rest.len && rest.ptr[digits] == line.ptr[at]) {
+            *path = str_slice(line, 0, at);
             return anchor_parse(rest, anchor);
+        }
     }
     return false;
 }

@@ -16,8 +16,8 @@ struct anchor {
 bool anchor_parse(struct str text, struct anchor *anchor);
 
 /* Parse a line of a command's output that has a number and a text, perhaps after a path, as in
- * `a.c:12:text` or `a.c-13-text`. */
-bool anchor_find(struct str line, struct anchor *anchor);
+ * `a.c:12:text` or `a.c-13-text`. `*path` is empty if there is none. */
+bool anchor_find(struct str line, struct anchor *anchor, struct str *path);
 
 /* Make `line` the anchor's proof. */
 void anchor_prove(struct anchor *anchor, struct str line);

@@ -42,14 +42,16 @@ static bool looks_like_file(struct str path)
 }
 
 /* Whether a line of output that has a number between `before` and `after` could be `path:12:text`.
- * Compilers go on with a column or "error", and pytest with "in" or the exception. */
+ * Compilers go on with a column or "error", Ruby with "in", and pytest with that or the exception.
+ */
 static bool is_like_grep(struct str before, struct str after)
 {
     if (byte_in(*before.ptr, BYTES_BLANK) || !str_ends(before, ":") || !str_skip(&after, ":"))
         return false;
     if (bytes_take(&after, BYTES_DIGIT).len)
         return !str_starts(after, ":");
-    return !str_starts(after, " in ") && !str_starts(after, " error") &&
+    return !str_starts(after, " in ") && !str_starts(after, "in ") &&
+           !str_starts(after, " error") &&
            !(str_ends(after, "Error") && str_count_byte(after, ' ') == 1);
 }
 
@@ -76,8 +78,7 @@ static bool read_verdict(struct str line, struct citation *cited)
         *cited = (struct citation){CITES_CONFLICT, str_from(line, at + strlen(conflict))};
     } else if (str_skip(&line, "FAILED ") && (at = str_find(line, STR("::"))) != STR_NONE) {
         *cited = (struct citation){CITES_TEST, str_slice(line, 0, at)};
-        for (line = str_from(line, at); str_skip(&line, "::");)
-            cited->test = bytes_take(&line, BYTES_WORD);
+        cited->test = bytes_leading(str_from(line, at + strlen("::")), BYTES_WORD ":");
     } else {
         return false;
     }
@@ -92,6 +93,8 @@ static bool scan_line(struct str text, citation_fn *found, void *ctx)
 
     if (read_verdict(text, &cited))
         return found(ctx, cited);
+    if (str_has(text, ": warning") || str_has(text, "Warning: ") || str_has(text, ": note:"))
+        return true;
     for (size_t at = 0; at < text.len; at++) {
         struct str before = str_slice(text, 0, at);
         while (at < text.len && isdigit((unsigned char)text.ptr[at]))
@@ -115,7 +118,6 @@ static bool scan_line(struct str text, citation_fn *found, void *ctx)
 void citations_scan(struct str text, citation_fn *found, void *ctx)
 {
     for (struct str line; str_line(&text, &line);)
-        if (!str_has(line, ": warning") && !str_has(line, "Warning: ") &&
-            !str_has(line, ": note:") && !scan_line(line, found, ctx))
+        if (!scan_line(line, found, ctx))
             return;
 }

@@ -17,7 +17,7 @@ struct citation {
     } kind;
     struct str path; /* lies in the text */
     uint64_t line;   /* from 1 */
-    struct str test; /* the name of its function */
+    struct str test; /* `test_b`, or `Group::test_b` */
     bool like_grep;  /* a hit of `grep -n` would look the same */
 };
 

@@ -28,14 +28,14 @@ static struct json_object *to_boolean(struct json_object *value)
     return NULL;
 }
 
-static struct json_object *unquoted(struct json_object *value)
+struct json_object *arguments_unquoted(struct json_object *value)
 {
     return json_is_string(value) ? json_parse(json_str(value, NULL), NULL) : json_object_get(value);
 }
 
 static struct json_object *to_integer(struct json_object *value)
 {
-    AUTO_PUT struct json_object *number = unquoted(value);
+    AUTO_PUT struct json_object *number = arguments_unquoted(value);
     int64_t whole = json_int(number, NULL, 0);
     bool exact = json_real(number, NULL, 0.5) == (double)whole;
 
@@ -53,7 +53,7 @@ static struct json_object *convert(const char *type, struct json_object *value)
     if (!str_among(str_of(type), "number array object"))
         return json_object_get(value);
 
-    struct json_object *inner = unquoted(value);
+    struct json_object *inner = arguments_unquoted(value);
     if (streq(type, "number") ? isfinite(json_real(inner, NULL, NAN))
                               : streq(type, json_type_to_name(json_object_get_type(inner))))
         return inner;

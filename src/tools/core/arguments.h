@@ -10,3 +10,6 @@
 struct json_object *arguments_parse(const char *schema, const char *text,
                                     int (*expand)(struct json_object *args, struct err *err),
                                     struct err *err);
+
+/* The value, or if it is a string the JSON in it: a new reference, or NULL. */
+struct json_object *arguments_unquoted(struct json_object *value);

@@ -5,7 +5,6 @@
 
 #define MAX_FILE_TEXT (32 * MIB) /* in the line history of one file */
 #define MAX_TEXT (64 * MIB)      /* in all of them */
-#define MAX_PRINTED 50000
 
 struct line_range {
     uint64_t from, to;
@@ -43,7 +42,6 @@ void read_tracker_release(struct read_tracker *tracker)
         free(*file);
     }
     free(tracker->files.at);
-    free(tracker->printed.at);
     *tracker = (struct read_tracker){0};
 }
 
@@ -199,39 +197,6 @@ void read_tracker_note(struct read_tracker *tracker, const struct read_range *ra
     }
 }
 
-static struct printed_line printed_as(const struct anchor *anchor)
-{
-    struct printed_line line = {(uint32_t)anchor->number};
-
-    memcpy(line.start, anchor->proof.ptr, MIN(anchor->proof.len, sizeof line.start - 1));
-    return line;
-}
-
-void read_tracker_note_output(struct read_tracker *tracker, struct str output)
-{
-    struct anchor anchor;
-
-    for (struct str line; str_line(&output, &line);)
-        if (anchor_find(line, &anchor))
-            vec_push(&tracker->printed, printed_as(&anchor));
-    if (tracker->printed.len > MAX_PRINTED) {
-        struct printed_line *all = tracker->printed.at;
-        memmove(all, all + tracker->printed.len - MAX_PRINTED / 2, MAX_PRINTED / 2 * sizeof *all);
-        tracker->printed.len = MAX_PRINTED / 2;
-    }
-}
-
-static bool was_printed(const struct read_tracker *tracker, const struct anchor *anchor)
-{
-    struct printed_line named = printed_as(anchor);
-
-    vec_each (line, &tracker->printed)
-        if (line->number == named.number &&
-            (*named.start ? str_starts(str_of(line->start), named.start) : !*line->start))
-            return true;
-    return false;
-}
-
 void read_tracker_copy(struct read_tracker *copy, const struct read_tracker *tracker)
 {
     copy->deliveries = tracker->deliveries;
@@ -304,7 +269,7 @@ bool read_tracker_fits_other(const struct read_tracker *tracker, const char *pat
         struct line_history history = (*file)->history;
         history.reply = tracker->deliveries;
         if (!streq((*file)->path, path) && line_edit_fits_shown(edit, &history))
-            return !was_printed(tracker, &edit->first);
+            return true;
     }
     return false;
 }

@@ -8,16 +8,9 @@
 /* A larger file is read only as far as a page reaches, so the model never has it whole. */
 #define READ_WHOLE_BYTES (2 * MIB)
 
-/* A numbered line in the output of a command or a search, of whichever file. */
-struct printed_line {
-    uint32_t number;
-    char start[28]; /* of its text, without the indentation */
-};
-
 /* Zeroed, it is empty. It belongs to the loop's thread. */
 struct read_tracker {
     VEC(struct tracked_file *) files; /* sorted by path */
-    VEC(struct printed_line) printed; /* the latest ones */
     uint64_t deliveries;
     size_t text_bytes; /* in the line histories of all files */
     bool replaying;    /* the ranges come from a log, so the disk does not have their texts */
@@ -38,9 +31,6 @@ void read_tracker_copy(struct read_tracker *copy, const struct read_tracker *tra
  * that is new to the tracker is loaded from the disk, for the line history. */
 void read_tracker_note(struct read_tracker *tracker, const struct read_range *range);
 
-/* Record the lines in `output` that have a number, as `grep -n` and `cat -n` print them. */
-void read_tracker_note_output(struct read_tracker *tracker, struct str output);
-
 /* Note that the results so far are being sent to the model. */
 void read_tracker_deliver(struct read_tracker *tracker);
 
@@ -59,7 +49,6 @@ struct line_history read_tracker_history(const struct read_tracker *tracker, con
 void read_tracker_keep(struct read_tracker *tracker, const char *path,
                        const struct line_history *history);
 
-/* Whether the edit's anchors fit lines that the model was shown of a file other than `path`, and
- * no command has printed the first of them, which it may have taken from `path`. */
+/* Whether the edit's anchors fit lines that the model was shown of a file other than `path`. */
 bool read_tracker_fits_other(const struct read_tracker *tracker, const char *path,
                              const struct line_edit *edit);

@@ -48,7 +48,7 @@ struct tool {
     /* Optional: the schema to check the arguments by, if not the one that the model is shown. */
     const char *accepted;
 
-    /* Optional: rewrite the arguments' short forms as `accepted` has them. */
+    /* Optional: before that check, turn short forms of the arguments into the long ones. */
     int (*expand)(struct json_object *args, struct err *err);
 
     /* On the loop, and quick: list the accesses and set the subject. */
@@ -119,7 +119,7 @@ struct hint {
     } kind;
     char *path;        /* absolute, as it was spelled; it need not exist */
     uint64_t from, to; /* lines, from 0; `to` is exclusive */
-    char *name;        /* of a definition, in place of the lines; or NULL */
+    char *name;        /* `f` or `Class::f`, in place of the lines; or NULL */
 };
 
 struct hints {

@@ -80,6 +80,7 @@ void workspace_release(struct workspace *workspace)
     children_free(workspace->children);
     jobs_release(&workspace->jobs);
     read_tracker_release(&workspace->read_tracker);
+    printouts_release(&workspace->printouts);
     strlist_release(&workspace->announced_skills);
     strlist_release(&workspace->context_folders);
     json_object_put(workspace->editor_texts);

@@ -7,6 +7,7 @@
 #include "net/http/http.h"
 #include "sandbox/sandbox.h"
 #include "tools/core/jobs.h"
+#include "tools/core/printouts.h"
 #include "tools/core/read_tracker.h"
 
 /* How much one result may hold. */
@@ -32,6 +33,7 @@ struct workspace {
 
     struct output_limits limits;
     struct read_tracker read_tracker;
+    struct printouts printouts;
     struct children *children; /* see child.h; NULL before the first command */
     struct jobs jobs;
     struct inbox *inbox; /* the agent's, for what the model should be told, such as a job's end */

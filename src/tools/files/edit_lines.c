@@ -73,7 +73,8 @@ int edit_lines_plan(struct call *call, struct line_edits *edits, struct json_obj
     if (edit.last.number < edit.first.number)
         return err_set(err, "`to` is line %zu, which comes before `from`", edit.last.number);
     edit.fits_elsewhere =
-        read_tracker_fits_other(&call->workspace->read_tracker, change->path, &edit);
+        read_tracker_fits_other(&call->workspace->read_tracker, change->path, &edit) &&
+        !printouts_have(&call->workspace->printouts, change->path, &edit.first);
     vec_push(&edits->list, edit);
     vec_push(&edits->arguments, arguments);
     return 0;

@@ -17,6 +17,7 @@
 #define DEFINITION_MARGIN ((uint64_t)8)
 #define FRAME_BYTES 64 /* the most that the tags around a run take, beside the name */
 
+#define MAX_MARKERS 300
 #define CONFLICT_START "<<<<<<< "
 #define CONFLICT_MIDDLE "=======\n"
 #define CONFLICT_END ">>>>>>> "
@@ -88,7 +89,8 @@ static void add_conflicts(const struct source *source, struct hint hint, struct 
 {
     bool is_open = false;
 
-    for (hint.from = 0; hint.from < source->range.lines; hint.from++) {
+    for (hint.from = 0; hint.from < source->range.lines && located->len < MAX_MARKERS;
+         hint.from++) {
         bool opens = line_starts(source, hint.from, CONFLICT_START);
         bool closes = is_open && line_starts(source, hint.from, CONFLICT_END);
 
@@ -99,13 +101,28 @@ static void add_conflicts(const struct source *source, struct hint hint, struct 
     }
 }
 
-static void add_definitions(const struct outline *outline, struct hint hint, struct hints *located)
+/* A class may have inherited the function, so any of that name is better than none. */
+static void add_definition(const struct outline *outline, struct hint hint, struct hints *located)
 {
+    struct str rest = str_of(hint.name), name = STR(""), owner = name;
+    const struct definition *found = NULL;
+
+    for (struct str part; str_split(&rest, ':', &part);) {
+        if (part.len) {
+            owner = name;
+            name = part;
+        }
+    }
     vec_each (definition, &outline->definitions) {
-        hint.from = definition->head;
+        uint32_t parent = definition->parent;
+        struct str around = parent == OUTLINE_NONE ? STR("") : outline->definitions.at[parent].name;
+        if (str_eq(definition->name, name) && (!found || str_eq(around, owner)))
+            found = definition;
+    }
+    if (found) {
+        hint.from = found->head;
         hint.to = hint.from + 1;
-        if (str_is(definition->name, hint.name))
-            vec_push(located, hint);
+        vec_push(located, hint);
     }
 }
 
@@ -119,7 +136,7 @@ void source_locate(const struct source *source, struct hints *hints)
         if (hint->name) {
             if (!outline.lines.len)
                 outline_init(&outline, buf_str(&source->text), true);
-            add_definitions(&outline, *hint, &located);
+            add_definition(&outline, *hint, &located);
         } else if (hint->kind != HINT_CONFLICT) {
             vec_push(&located, *hint);
         } else if (!has_conflicts) {

@@ -35,15 +35,17 @@ static bool add_hint(void *ctx, struct citation cited)
         return true;
 
     AUTO_FREE char *name = str_dup(cited.path);
-    bool from_root = cited.kind == CITES_CONFLICT && path_below(root, scan->folder);
     struct hint hint = {
         .kind = cited.kind == CITES_CONFLICT ? HINT_CONFLICT : HINT_FAULT,
-        .path = path_join(from_root ? root : scan->folder, name),
+        .path = path_join(scan->folder, name),
         .from = cited.line - MIN(cited.line, 1),
         .to = cited.line,
         .name = cited.test.len ? str_dup(cited.test) : NULL,
     };
     vec_push(&result->hints, hint);
+    /* Git counts from the top of the repository, which the command's folder may or may not be. */
+    if (cited.kind == CITES_CONFLICT)
+        vec_push(&result->hints, (struct hint){HINT_CONFLICT, path_join(root, name)});
     return result->hints.len < MAX_HINTS;
 }
 

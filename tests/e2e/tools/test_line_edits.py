@@ -67,8 +67,14 @@ def test_an_edit_may_be_a_list(brisk, wrap):
     "slip, cause",
     [
         (["3|if (a)", "5|}"], "the new text is missing"),
-        (["3|if (a)"], "give [from, to, new]"),
-        (["3|if (a)", "4|b", "5|}", "x"], "give [from, to, new]"),
+        (["3|if (a)", "5"], "the new text is missing"),
+        (["3|if (a)", "5:    }"], "the new text is missing"),
+        (["5|}", "3|if (a)"], "the new text is missing"),
+        (["+3|if (a)", "4|b();"], "the new text is missing"),
+        (["3|if (a)", "5|}\n    c();"], "the new text is missing"),
+        ("3|if (a)", "each is a list"),
+        (["3|if (a)"], "each is a list"),
+        (["3|if (a)", "4|b", "5|}", "x"], "each is a list"),
         (["+3|if (a)", "5|}", "x"], "`after` alone"),
         (["if (a)", "}", "x"], "`from` must be one line's number"),
         (["1", "long f()"], "No edit of this call was made"),
@@ -83,14 +89,24 @@ def test_a_list_with_a_slip_changes_nothing(brisk, slip, cause):
     assert path.read_text() == SOURCE
 
 
-@pytest.mark.parametrize("command", ["grep -n '' f", "cat -n f", "grep -Hn -A9 int f", "cat f"])
-def test_a_line_that_another_file_has_too_may_be_known_from_a_command(brisk, command):
+@pytest.mark.parametrize(
+    "command, lands",
+    [
+        ("grep -n '' f", True),
+        ("cat -n ./f", True),
+        ("grep -Hn -A9 int ?", True),
+        ("cat f", False),
+        ("cat -n twin", False),
+        ("grep -Hn b twin", False),
+    ],
+)
+def test_a_line_that_another_file_has_too_may_be_known_from_a_command(brisk, command, lands):
     path = brisk.write("f", SOURCE)
     brisk.write("twin", SOURCE)
     *_, edited = brisk.rounds(
         call("read_file", file_path="twin"), shell(command), edit(lines("4|b()", None, "c();"))
     )
-    assert edited.failed == (command == "cat f") == ("of another file" in edited.text)
+    assert edited.failed == (not lands) == ("of another file" in edited.text)
     assert ("c();" in path.read_text()) != edited.failed
 
 

@@ -116,17 +116,26 @@ def test_a_failed_test_is_found_by_its_name(brisk):
     assert not spans(gone.text)
 
 
-def test_a_merge_brings_the_conflicts_that_are_left_and_they_can_be_edited_by_line(brisk):
+def test_a_failed_test_is_looked_for_in_its_class(brisk):
+    group = "class T{}:\n    def test_a(self):\n        assert 0\n\n"
+    brisk.write("t.py", "".join(group.format(n) for n in range(100)))
+    (result,) = brisk.rounds(piped("FAILED t.py::T55::test_a - DeprecationWarning: old"))
+    assert spans(result.text) == [("t.py", 214, 231)]
+
+
+@pytest.mark.parametrize("top", [".", "in"])
+def test_a_merge_brings_the_conflicts_that_are_left_and_they_can_be_edited_by_line(brisk, top):
     path = brisk.write("in/a.txt", numbered(100))
     brisk.write("in/b.txt", numbered(100))
-    script = """export GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=t
-        git init -qb main; git add in; git commit -qm base; git branch side
-        sed -i '30s/$/ ours/; 80s/$/ ours/' in/*; git commit -qam ours; git checkout -q side
-        sed -i '30s/$/ theirs/; 80s/$/ theirs/' in/*; git commit -qam theirs
-        cd in; git merge main | tail; git checkout -q --ours b.txt"""
+    script = f"""export GIT_{{AUTHOR,COMMITTER}}_{{NAME,EMAIL}}=t
+        git init -qb main ../{top}; git add .; git commit -qm base; git branch side
+        sed -i '30s/$/ ours/; 80s/$/ ours/' *; git commit -qam ours; git checkout -q side
+        sed -i '30s/$/ theirs/; 80s/$/ theirs/' *; git commit -qam theirs
+        git merge main | tail; git checkout -q --ours b.txt"""
     edits = [["30|<<<<<<<", "34|>>>>>>>", "both"], ["84|<<<<<<<", "88|>>>>>>>", ""]]
     merged, edited = brisk.rounds(
-        call("run_shell_command", command=script), call("edit", file_path="in/a.txt", edits=edits)
+        call("run_shell_command", command=script, directory="in"),
+        call("edit", file_path="in/a.txt", edits=edits),
     )
     assert spans(merged.text) == [("in/a.txt", 20, 44), ("in/a.txt", 74, 98)]
     assert not edited.failed

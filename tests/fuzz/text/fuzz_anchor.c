@@ -35,7 +35,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(unnumber_lines(&unnumbered, edit.text) && unnumbered.len < edit.text.len);
     buf_release(&unnumbered);
 
-    assert(!anchor_find(first, &edit.first) || edit.first.proven);
+    struct str path;
+    assert(!anchor_find(first, &edit.first, &path) || (edit.first.proven && path.len < first.len));
+
     edit.inserts = !last.len;
     if (!anchor_parse(first, &edit.first) || !anchor_parse(last.len ? last : first, &edit.last) ||
         edit.last.number < edit.first.number || (!edit.inserts && !edit.first.number))
