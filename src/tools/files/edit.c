@@ -17,6 +17,7 @@ struct editing {
     struct line_edits by_line;
     VEC(struct substitution) by_quote;
     VEC(size_t) numbers;  /* of each edit by quote among all the call's edits, from 1 */
+    size_t idle;          /* the number of an edit that is left out as it changes nothing; or 0 */
     struct strlist texts; /* that edits by quote borrow once their pasted numbers are gone */
 };
 
@@ -90,7 +91,7 @@ static int apply_quotes(struct call *call, struct buf *text, struct substituted 
                         struct err *err)
 {
     struct editing *editing = call->state;
-    size_t count = editing->by_quote.len, total = count + editing->by_line.list.len;
+    size_t count = editing->by_quote.len, total = json_count(json_get(call->args, "edits"));
 
     if (editing->change.numbered)
         vec_each (edit, &editing->by_quote)
@@ -175,6 +176,9 @@ static int compose(struct call *call, struct change *change, struct buf *text, s
         buf_addf(&change->report, "Edited %s at line %zu%s.", call->subject, done.line, remark);
     if (change->numbered && !change->written)
         report_numbers(call, buf_str(text));
+    if (editing->idle)
+        buf_addf(&change->report, " Edit %zu was left out: its two texts are the same.",
+                 editing->idle);
     return 0;
 }
 
@@ -201,6 +205,12 @@ static int plan_edit(struct call *call, struct json_object *arguments, size_t nu
                        call->tool->unnumbered ? "`from`, `after` or `edits`" : "`edits`");
     if (!json_get(arguments, "new_string"))
         return err_set(err, "`new_string` is required with `old_string`");
+    /* One such slip is not worth the round, and the retyping of all the others. */
+    if (str_eq(edit.before, edit.after) && !editing->idle &&
+        json_count(json_get(call->args, "edits")) > 1) {
+        editing->idle = number;
+        return 0;
+    }
     vec_push(&editing->by_quote, edit);
     vec_push(&editing->numbers, number);
     return 0;

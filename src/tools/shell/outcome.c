@@ -9,6 +9,7 @@
 struct hint_scan {
     struct call *call;
     char *folder;
+    bool doubts_hits; /* a line such as `a.c:12:text` is likelier to be a search hit than a fault */
 };
 
 /* `make | tail` exits with 0 whatever make has to say. */
@@ -28,7 +29,7 @@ static bool add_hint(void *ctx, struct citation cited)
     struct result *result = &scan->call->result;
     const char *root = scan->call->workspace->config->root;
 
-    if (cited.like_grep && !result->failed)
+    if (cited.like_grep && scan->doubts_hits)
         return true;
     /* The fault is seldom in a library, whose frames can outnumber the project's. */
     if (str_has(cited.path, "node_modules/") || str_has(cited.path, "/site-packages/"))
@@ -61,6 +62,8 @@ static void find_hints(struct call *call, const struct shell_command *first, con
         call,
         moves ? path_expand(folder, call->workspace->config->home, first->words.at[1].text)
               : xstrdup(folder),
+        !call->result.failed || str_has(str_of(call->subject), "grep ") ||
+            str_has(str_of(call->subject), "rg -"),
     };
 
     citations_scan(buf_str(&call->result.text), add_hint, &scan);

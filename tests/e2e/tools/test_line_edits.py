@@ -63,6 +63,17 @@ def test_an_edit_may_be_a_list(brisk, wrap):
     )
 
 
+def test_one_edit_that_changes_nothing_does_not_stop_the_others(brisk):
+    path = brisk.write("f", SOURCE)
+    idle = ["x", "x"]
+    alone, edited = brisk.rounds(
+        call("edit", file_path="f", edits=[idle]),
+        call("edit", file_path="f", edits=[["b();", "c();"], idle]),
+    )
+    assert alone.failed and edited.text.endswith("Edit 2 was left out: its two texts are the same.")
+    assert path.read_text() == SOURCE.replace("b();", "c();")
+
+
 @pytest.mark.parametrize(
     "slip, cause",
     [

@@ -102,8 +102,10 @@ def test_a_failure_behind_a_pipe_brings_its_source_and_a_search_hit_does_not(bri
     results = brisk.rounds([piped(idle + output) for output in outputs.values()])
     assert [spans(result.text) for result in results] == [[(name, 1, 3)] for name in outputs]
     assert not any(result.failed for result in results)
-    (passed,) = brisk.rounds(piped("    z.py:2: a line of the log\nok"))
-    assert not spans(passed.text)
+    passed, searched = brisk.rounds(
+        piped("    z.py:2: a line of the log\nok"), failing("", before="grep -Hn 2 z.py; ")
+    )
+    assert not spans(passed.text) and "z.py:2:" in searched.text and not spans(searched.text)
 
 
 def test_a_failed_test_is_found_by_its_name(brisk):
