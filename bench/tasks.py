@@ -18,7 +18,7 @@ import tomllib
 from agents import AGENTS
 from machine import enter_loopback_only_network
 
-SETS = ["tuning", "held-out", "hard", "long", "large", "iterative", "deep"]
+SETS = ["tuning", "held-out", "hard", "long", "large", "iterative", "deep", "stepwise"]
 RUNS = Path(os.environ.get("TASK_RUNS") or "/var/tmp/tasks")
 TEST_FILE = re.compile(r"(^|/)tests?/|_test\.go$")
 HISTORY = 10  # the depth of a workspace's shallow history
