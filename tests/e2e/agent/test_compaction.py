@@ -150,7 +150,8 @@ def test_a_bad_summary_leaves_the_history_and_is_not_asked_for_each_round(brisk,
     set_window(brisk, 32000, maxRetries=0)
     server = Server(model, 32000, talk(30), summary)
     assert "could not summarise" in brisk(TASK).err
-    assert len(server.summary_requests) == 2  # ahead of time, and once more when it is needed
+    # Ahead of time, and once more when it is needed, unless the first is still on its way by then.
+    assert len(server.summary_requests) in (1, 2)
     assert all(f"note {n}." in str(model.messages) for n in range(30))
 
 
