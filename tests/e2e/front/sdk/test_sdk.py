@@ -79,9 +79,9 @@ def test_prompts_wait_their_turn_and_each_gets_a_result(brisk, model):
     assert text_of(model.messages[-1]).endswith("three")
 
 
-def test_a_host_sees_the_old_text_of_a_line_edit_and_may_return_it(brisk, model):
-    path = brisk.write("f", "a\nb\n")
-    model.reply(call("edit", file_path="f", new_string="c", **{"from": "2|b"}))
+def allow_as_given(brisk, model, request):
+    """Return the input that the host is asked about, and hands back unchanged."""
+    model.reply(request)
     model.reply("done")
     host = Host(brisk)
     host.say("do it")
@@ -90,21 +90,23 @@ def test_a_host_sees_the_old_text_of_a_line_edit_and_may_return_it(brisk, model)
     host.respond(question, behavior="allow", updatedInput=given)
     host.next("result")
     host.leave()
+    return given
+
+
+def test_a_host_sees_the_old_text_of_a_line_edit_and_may_return_it(brisk, model):
+    path = brisk.write("f", "a\nb\n")
+    given = allow_as_given(
+        brisk, model, call("edit", file_path="f", new_string="c", **{"from": "2|b"})
+    )
     assert (given["old_string"], given["new_string"]) == ("b\n", "c")
     assert path.read_text() == "a\nc\n" and model.results == ["Edited f. New lines: 2."]
 
 
 def test_a_host_gets_an_edit_that_is_a_list_as_an_object(brisk, model):
     path = brisk.write("f", "a\nb\n")
-    model.reply(call("edit", file_path="f", edits=[["2|b", "c"], ["a", "d"]]))
-    model.reply("done")
-    host = Host(brisk)
-    host.say("do it")
-    question = host.next("control_request")
-    given = question["request"]["input"]
-    host.respond(question, behavior="allow", updatedInput=given)
-    host.next("result")
-    host.leave()
+    given = allow_as_given(
+        brisk, model, call("edit", file_path="f", edits=[["2|b", "c"], ["a", "d"]])
+    )
     assert given["edits"] == [
         {"from": "2|b", "old_string": "b\n", "new_string": "c"},
         {"old_string": "a", "new_string": "d"},
