@@ -13,6 +13,7 @@ struct shell_progress {
     struct err *err;
     size_t words;
     unsigned depth, chain;
+    bool skims; /* see shell_skim() */
     bool loop_seen;
     bool piped; /* the command that is being read follows a pipe */
     bool fed;   /* some group, loop or substitution has followed a pipe */

@@ -210,8 +210,10 @@ static int read_simple(struct list *list, struct shell_command *command)
             rc = read_argument(parser, command);
         else if ((redirection = accept_redirection(parser)))
             rc = read_redirect(list, command, redirection);
+        else if (shell_peek(parser) == '(' && !parser->progress->skims)
+            return shell_refuse(parser, "functions or arrays");
         else
-            return shell_peek(parser) == '(' ? shell_refuse(parser, "functions or arrays") : 0;
+            return 0;
     }
     return -1;
 }
@@ -275,7 +277,7 @@ static int read_command(struct list *list)
     struct shell_progress *progress = parser->progress;
 
     for (size_t i = 0; i < COUNT_OF(unsupported); i++)
-        if (at_keyword(*parser, unsupported[i]))
+        if (!progress->skims && at_keyword(*parser, unsupported[i]))
             return shell_refuse(parser, unsupported[i]);
     if (++progress->words > SHELL_MAX_WORDS)
         return shell_refuse(parser, "so many words");
@@ -433,7 +435,7 @@ static int read_item(struct list *list)
 
     if (shell_accept(parser, "\n"))
         return end_line(list);
-    if (shell_accept(parser, "(("))
+    if (!parser->progress->skims && shell_accept(parser, "(("))
         return shell_refuse(parser, "((...))");
     if (shell_accept(&ahead, "&>"))
         return read_command(list);
@@ -489,17 +491,26 @@ int shell_read_commands(struct shell_parser *parser, int closer)
     return rc;
 }
 
-int shell_parse(const char *text, struct shell_script *script, struct err *err)
+static int parse(const char *text, struct shell_progress progress)
 {
-    struct shell_parser parser = {&(struct shell_progress){script, err}, str_of(text),
-                                  .outermost = true};
+    struct shell_parser parser = {&progress, str_of(text), .outermost = true};
 
     if (parser.text.len > SHELL_MAX_BYTES)
         return shell_refuse(&parser, "so long a command");
 
     int rc = shell_read_commands(&parser, SHELL_END);
-    free(parser.progress->bases.at);
+    free(progress.bases.at);
     return rc;
+}
+
+int shell_parse(const char *text, struct shell_script *script, struct err *err)
+{
+    return parse(text, (struct shell_progress){script, err});
+}
+
+int shell_skim(const char *text, struct shell_script *script)
+{
+    return parse(text, (struct shell_progress){script, .skims = true});
 }
 
 void shell_release(struct shell_script *script)

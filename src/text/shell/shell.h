@@ -111,4 +111,9 @@ char *shell_pattern_of(struct str text, struct str bare);
 
 /* Fill a zeroed script. After a failure it holds what came before the fault; release it anyway. */
 int shell_parse(const char *text, struct shell_script *script, struct err *err);
+
+/* Like shell_parse(), but pass over functions, arrays and arithmetic on variables. The script is
+ * then no account of all that may run, and must never decide what is allowed. */
+int shell_skim(const char *text, struct shell_script *script);
+
 void shell_release(struct shell_script *script);

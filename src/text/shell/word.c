@@ -80,13 +80,20 @@ static bool skip_all(struct shell_parser *parser, const char *set)
     return any;
 }
 
-/* The skip_ functions start after the opening of an expansion, and step over the rest. */
+static bool skip_variables(struct shell_parser *parser)
+{
+    return parser->progress->skims && skip_all(parser, BYTES_WORD "$");
+}
+
+/* The other skip_ functions start after the opening of an expansion, and step over the rest. */
 
 /* Bash evaluates a variable's value as arithmetic too, and a subscript in it can run commands. */
 static int skip_arithmetic(struct shell_parser *parser)
 {
     for (size_t open = 0;;) {
         skip_all(parser, "0123456789 \t+-*/%<>=!&|^~?:");
+        if (skip_variables(parser))
+            continue;
         if (shell_accept(parser, "("))
             open++;
         else if (open && shell_accept(parser, ")"))
@@ -106,6 +113,7 @@ static int skip_parameter(struct shell_parser *parser)
         return shell_refuse(parser, "this form of ${...}");
     if (shell_accept(parser, "[")) {
         skip_all(parser, "0123456789@*");
+        skip_variables(parser);
         if (!shell_accept(parser, "]"))
             return shell_refuse(parser, "a computed subscript");
     }

@@ -21,12 +21,12 @@ static const char script[] =
     "    [[ $BASH_SUBSHELL == \"${brisk_depth-}\" ]] || trap \"$brisk_trap\" EXIT\n"
     "    brisk_depth=$BASH_SUBSHELL\n"
     "}\n"
-    "brisk_return() { trap - DEBUG; return \"$1\"; }\n"
+    "brisk_return() { trap - DEBUG RETURN; return \"$1\"; }\n"
     "brisk_trap='{ brisk_watch $? \"${PIPESTATUS[*]-}\" \"$_\"; } 2>/dev/null'\n"
     "brisk_failures=$BRISK_FAILURES\n"
     "unset BRISK_WATCH BRISK_FAILURES\n"
     "set -T\n"
-    "trap \"$brisk_trap\" DEBUG\n";
+    "trap \"$brisk_trap\" DEBUG RETURN\n";
 
 bool watch_is_needed(const char *command)
 {
@@ -51,8 +51,7 @@ static bool starts_other_shell(const struct shell_command *command)
 bool watch_is_blind(const char *command)
 {
     struct shell_script parsed = {0};
-    /* What the parser refuses includes functions, whose last pipeline the trap would miss. */
-    bool blind = shell_parse(command, &parsed, NULL) < 0 || parsed.background;
+    bool blind = shell_skim(command, &parsed) < 0 || parsed.background;
 
     vec_each (simple, &parsed.commands)
         blind |= starts_other_shell(*simple);

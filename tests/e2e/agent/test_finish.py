@@ -102,6 +102,12 @@ HIDDEN = [
     "touch x; yes | head -1",
     "touch x; sh -c 'false | cat'",
     "touch x; f() { false | cat; }; f",
+    "touch x; function f { false | cat; }; y=$(f); echo",
+    "touch x; f() { sleep 0.01 & }; f",
+    "touch x; f() { sh -c 'false | cat'; }; f",
+    "touch x; f() { :; }; false | cat",
+    "touch x; a=(1 2); for ((i = 0; i < 2; i++)); do test ${a[i]} = 2 | cat; done",
+    "touch x; f() { :; }; cat <<E\nunclosed",
     "touch x; sleep 0.01 &",
     "touch x; trap 'echo bye' EXIT; false | cat",
     "cat absent | wc -l",
@@ -112,6 +118,9 @@ CLEAN = [
     "set -euo pipefail; mkdir -p d && cd $_ && pwd | cat",
     "set -x; touch x; echo ${PIPESTATUS[0]} $? $0 $#",
     "touch x; cat <<'E' | cat\nfalse\nE",
+    "set -e; f() { touch x; seq $1 | tail -1; }; f 3; echo ${PIPESTATUS[*]} $_",
+    "touch x; a=(1 2); i=0; i=$((i + 1)); echo ${a[i]} | cat",
+    "touch x; f() { cat; }; f <<'E'\nfalse &\nE",
     "touch x; env | sed -n 's/^BRISK_[WF].*/leak/p'",
 ]
 

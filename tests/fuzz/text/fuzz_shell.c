@@ -1,8 +1,9 @@
-/* The shell parser, the classifier on top of it, and the cleaning of output. Nothing is run. */
+/* The shell parser, what is built on it, and the cleaning of output. Nothing is run. */
 #include "fuzz.h"
 #include "text/plain.h"
 #include "tools/shell/classify/plan.h"
 #include "tools/shell/run_shell_command.h"
+#include "tools/shell/watch.h"
 
 static void check_plan(const char *line)
 {
@@ -38,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *line = str_dup(fuzz_input(data, size));
 
     check_plan(line);
+    free(watch_wrap(line));
     check_plain(fuzz_input(data, size));
     free(line);
     return 0;
