@@ -82,7 +82,11 @@ class Workspace:
 
     def shell(self, commands: str, folder: Path) -> bool:
         """Runs commands in the agent's environment. Their output goes to the task's log."""
-        with tempfile.TemporaryDirectory() as home, self.beside(".log").open("a") as log:
+        # Go's telemetry may still be writing in the home folder when a quick command has ended.
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+            self.beside(".log").open("a") as log,
+        ):
             extra = self.variables(folder) | {"COMMIT": self.task.commit}
             argv = ["timeout", str(JUDGE_LIMIT_S), "bash", "-exc", commands]
             env = relay.environment(Path(home), extra)
