@@ -275,10 +275,10 @@ static void cancel(struct call *call)
 
 const struct tool tool_agent = {
     .schema.name = "agent",
-    .schema.description = "Hand a large, self-contained task to a subagent, which sees only "
-                          "`prompt` and returns a report. Several in one reply run at once.",
+    .schema.description = "Hand a large task to a subagent, which sees only `prompt` and reports "
+                          "back. Several run at once.",
     .schema.parameters = "{\"type\":\"object\",\"properties\":{"
-                         "\"description\":{\"type\":\"string\",\"description\":\"A few words\"},"
+                         "\"description\":{\"type\":\"string\"},"
                          "\"prompt\":{\"type\":\"string\"},"
                          "\"subagent_type\":{\"type\":\"string\"},"
                          "\"is_background\":{\"type\":\"boolean\"}},"

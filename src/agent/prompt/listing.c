@@ -85,8 +85,7 @@ static void add_listing(struct listing *listing, struct buf *out, struct strlist
 
 void listing_add_skills(const struct skills *skills, struct buf *out, struct strlist *warnings)
 {
-    struct listing listing = {
-        "skills", "\nSkills. When one fits the request, load it with the skill tool:\n"};
+    struct listing listing = {"skills", "\nSkills, to load when one fits the request:\n"};
 
     vec_each (skill, skills)
         if (skill->for_model && !skill->paths.len)

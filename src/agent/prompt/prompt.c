@@ -14,12 +14,12 @@ static const char conduct[] =
     "You are brisk, a coding agent in the user's terminal. Carry their request "
     "through. If they only ask a question, answer it and change nothing.\n"
     "\n"
-    "- Never guess at code or an API that you have not seen.\n"
+    "- Never guess at code or an API you have not seen.\n"
     "- Fix causes, with the smallest complete change, in the project's style. Leave unrelated code "
     "and the user's own changes alone.\n"
-    "- Check a change by running just the test files that cover it, or else a few asserts. Write "
-    "tests, docs and changelogs only when asked, and as few lines as will do. Never weaken a "
-    "test.\n"
+    "- Check a change with just the test files that cover it, or else a few asserts: no fuzzer, "
+    "harness or comparison with old code. Write tests, docs and changelogs only when asked, in "
+    "few lines. Comment sparingly. Never weaken a test.\n"
     "- After a failure, read the error and change your approach. Do not work around a refused "
     "call.\n"
     "- Commit, push, delete data or do anything else hard to undo only when asked. Keep secrets "
@@ -31,16 +31,17 @@ static const char conduct[] =
     "report checks that passed.\n"
     "- Answer in the user's language, in one or two sentences unless they want more: the cause "
     "or outcome, and whatever they must know, such as what failed, is left or is untested. Cite "
-    "code as "
-    "path:line, by the numbers that you were shown.\n";
+    "code as path:line, by the numbers you were shown.\n";
 
 static const char batching[] =
     "\n"
-    "The user waits for each reply and for each word that you write, so use few of both. Calls in "
+    "The user waits for each reply and for each word you write, so use few of both. Calls in "
     "one reply take effect in order. A prompt often comes with the code that it concerns; if that "
-    "is enough, make the change at once. If not, get all that you lack in one reply. Change files "
-    "with edit, which is shorter than a script, and write only the lines that differ; use sed for "
-    "one change in many places. A failure or conflict comes with the code that it names.\n";
+    "is enough, make the change at once. If not, get all that you may need in one reply. Change "
+    "files with edit, which is shorter than a script, and write only the lines that differ; use "
+    "sed for one change in many places.\n";
+
+static const char look_ahead[] = "A failure or conflict comes with the code that it names.\n";
 
 int prompt_read_replacement(const struct policy *policy, char **replacement, struct err *err)
 {
@@ -69,8 +70,10 @@ char *prompt_instructions(const struct config *config, const char *replacement,
     struct buf text = BUF_INIT;
 
     utf8_mend(&text, str_of(replacement ? replacement : conduct));
-    if (!replacement && config_flag(config, "shortcuts.batchingGuidance"))
+    if (!replacement && config_flag(config, "shortcuts.batchingGuidance")) {
         buf_adds(&text, batching);
+        buf_adds(&text, config_flag(config, "shortcuts.lookAhead") ? look_ahead : "");
+    }
     if (addition) {
         buf_separate(&text, "\n");
         utf8_mend(&text, str_of(addition));
@@ -85,8 +88,8 @@ char *prompt_context(const struct policy *policy, const struct skills *skills,
     struct utsname system;
 
     uname(&system);
-    buf_addf(&text, "Workspace: %s (%s). Relative paths and commands start there.\n",
-             policy->config->cwd, system.sysname);
+    buf_addf(&text, "Workspace: %s (%s). Paths and commands start there.\n", policy->config->cwd,
+             system.sysname);
     if (skills)
         listing_add_skills(skills, &text, warnings);
     if (agent_defs)

@@ -48,11 +48,6 @@ struct change {
     VEC(struct sighting) shown; /* by the refusal */
 };
 
-/* The `then` parameter, for a schema. */
-#define CHANGE_THEN_SCHEMA                                                                         \
-    "\"then\":{\"type\":\"string\",\"description\":\"Shell command to run once this lands. Put "   \
-    "the test or build here to save a turn\"}"
-
 #define CHANGE_UNNUMBERED_REMARK " The line numbers in your text were left out."
 
 /* List the write of the call's `file_path`, and make its `then` a follow-up. */

@@ -271,6 +271,8 @@ static void release(struct call *call)
 #define TEXT(name) "\"" name "\":{\"type\":\"string\"},"
 #define QUOTE_MEMBERS TEXT("old_string") TEXT("new_string") "\"replace_all\":{\"type\":\"boolean\"}"
 #define LINE_MEMBERS TEXT("from") TEXT("to") TEXT("after") QUOTE_MEMBERS
+#define THEN_MEMBER                                                                                \
+    "\"then\":{\"type\":\"string\",\"description\":\"Command to run once this lands\"}"
 #define QUOTE_REQUIRED "\"old_string\",\"new_string\""
 #define LINE_REQUIRED "\"new_string\""
 
@@ -278,7 +280,7 @@ static void release(struct call *call)
     OPENING TEXT("file_path") members "},\"required\":[\"file_path\"," required "]}"
 #define MANY_EDITS(members, item)                                                                  \
     OPENING TEXT("file_path") members ",\"edits\":{\"type\":\"array\",\"items\":" item             \
-                                      "}," CHANGE_THEN_SCHEMA "},\"required\":[\"file_path\"]}"
+                                      "}," THEN_MEMBER "},\"required\":[\"file_path\"]}"
 #define OBJECT_ITEM(members, required) OPENING members "},\"required\":[" required "]}"
 #define LIST_ITEM "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}"
 

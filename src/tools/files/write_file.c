@@ -118,7 +118,7 @@ static const struct tool unfused = {
 };
 
 const struct tool tool_write_file = {
-    .schema = {"write_file", DESCRIPTION, PARAMETERS("," CHANGE_THEN_SCHEMA)},
+    .schema = {"write_file", DESCRIPTION, PARAMETERS(",\"then\":{\"type\":\"string\"}")},
     .unfused = &unfused,
     STEPS,
 };

@@ -204,7 +204,7 @@ const struct tool tool_glob = {
     .schema =
         {
             .name = "glob",
-            .description = "List the files that match, such as src/**/*.{c,h}, newest first.",
+            .description = "List files, newest first: src/**/*.{c,h}",
             .parameters = "{\"type\":\"object\",\"properties\":{"
                           "\"pattern\":{\"type\":\"string\"},"
                           "\"path\":{\"type\":\"string\"}},"

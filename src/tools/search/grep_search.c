@@ -316,9 +316,9 @@ const struct tool tool_grep_search = {
     .schema =
         {
             .name = "grep_search",
-            .description = "Find lines by regex, like rg. Case-sensitive unless it starts with "
-                           "(?i). Skips git-ignored files unless `path` names them. A few hits "
-                           "come with their whole functions.",
+            .description =
+                "Find lines by regex, like rg; (?i) ignores case. Skips git-ignored "
+                "files unless `path` names them. A few hits come with their whole functions.",
             .parameters = "{\"type\":\"object\",\"properties\":{"
                           "\"pattern\":{\"type\":\"string\"},"
                           "\"glob\":{\"type\":\"string\",\"description\":\"*.{c,h} or !tests\"},"

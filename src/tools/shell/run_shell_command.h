@@ -6,7 +6,7 @@
 #define RUN_SHELL_COMMAND_PARAMETERS                                                               \
     "{\"type\":\"object\",\"properties\":{"                                                        \
     "\"command\":{\"type\":\"string\"},"                                                           \
-    "\"is_background\":{\"type\":\"boolean\",\"description\":\"For servers and watchers\"},"       \
+    "\"is_background\":{\"type\":\"boolean\",\"description\":\"For servers\"},"                    \
     "\"timeout\":{\"type\":\"integer\",\"description\":\"ms\"},"                                   \
     "\"directory\":{\"type\":\"string\"},"                                                         \
     "\"outside_sandbox\":{\"type\":\"boolean\"}"                                                   \
