@@ -123,6 +123,7 @@ static const struct key keys[] = {
     {"shortcuts.earlySteps", KEY_FLAG, SAFE_ALWAYS, .unset = true},
     {"shortcuts.fusedCalls", KEY_FLAG, SAFE_ALWAYS, .unset = true},
     {"shortcuts.lineEdits", KEY_FLAG, SAFE_ALWAYS, .unset = true},
+    {"shortcuts.retry", KEY_FLAG, SAFE_ALWAYS, .unset = true},
     {"shortcuts.summarizing", KEY_FLAG, SAFE_ALWAYS, .unset = true},
     {"shortcuts.summaryWithoutThinking", KEY_FLAG, SAFE_ALWAYS, .unset = true},
     {"shortcuts.summaryWithoutTools", KEY_FLAG, SAFE_ALWAYS},

@@ -5,12 +5,15 @@
 #include "llm/stream/response_socket.h"
 
 struct conversation conversation_new(const struct agent_setup *setup, const struct toolset *toolset,
-                                     struct events *events)
+                                     const struct kept_calls *kept_calls, struct events *events)
 {
     const struct key *key = key_find("context.autoCompactThreshold");
     double threshold = config_real(setup->config, key->path);
 
-    return (struct conversation){setup, toolset, events,
+    return (struct conversation){setup,
+                                 toolset,
+                                 kept_calls,
+                                 events,
                                  response_socket_new(setup->loop, setup->http),
                                  .estimator.threshold = threshold > 0 ? threshold : key->unset};
 }

@@ -33,6 +33,16 @@ static bool offers_finish(const struct agent_setup *setup)
            !policy_bans_tool(setup->policy, tool_finish.schema.name);
 }
 
+static bool offers_retry(const struct toolset *toolset, const struct agent_setup *setup)
+{
+    bool has_use = false;
+
+    vec_each (tool, &toolset->tools)
+        has_use |= tool_may_be_retried(*tool);
+    return has_use && config_flag(setup->config, "shortcuts.retry") &&
+           !policy_bans_tool(setup->policy, tool_retry.schema.name);
+}
+
 static size_t mcp_budget(const struct agent_setup *setup)
 {
     int64_t usual = MIN(models_current(setup->models)->window / MCP_WINDOW_SHARE, MCP_MAX_TOKENS);
@@ -65,6 +75,8 @@ void toolset_refresh(struct toolset *toolset, const struct agent_setup *setup)
             !(setup->parent && is_for_root(*tool)) &&
             (setup->lists_questions || !(*tool)->asks_user))
             add(toolset, tool_variant(*tool, setup->config));
+    if (offers_retry(toolset, setup))
+        add(toolset, &tool_retry);
     if (toolset->tools.len && offers_finish(setup))
         add(toolset, &tool_finish);
     for (const struct tool *const *tool = mcp_offer_tools(toolset->offer); *tool; tool++)

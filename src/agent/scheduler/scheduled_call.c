@@ -86,8 +86,11 @@ static void refuse_unknown_tool(struct scheduled_call *scheduled)
 
 /* Turn a request into the one that is meant, which is all that rules, hooks and the user see of it.
  * Returns its tool, or NULL. */
-static const struct tool *interpret(const struct toolset *toolset, struct tool_call *request)
+static const struct tool *interpret(const struct call_env *env, struct tool_call *request)
 {
+    const struct toolset *toolset = env->toolset;
+
+    retry_unwrap(&env->workspace->kept_calls, request);
     mcp_offer_unwrap(toolset->offer, request);
     if (!toolset_find(toolset, request->name) && alias_tool(request->name))
         xstrset(&request->name, alias_tool(request->name));
@@ -114,7 +117,7 @@ struct scheduled_call *scheduled_new(const struct call_env *env, const struct to
     info->request.id = xstrdup(request->id);
     info->request.name = xstrdup(request->name);
     info->request.arguments = xstrdup(request->arguments);
-    info->tool = interpret(env->toolset, &info->request);
+    info->tool = interpret(env, &info->request);
     scheduled->counted = !info->tool || !info->tool->is_final_answer;
     scheduled->over_limit = scheduled->counted && ++env->scheduler->calls > limit && limit >= 0;
 
@@ -148,7 +151,7 @@ bool scheduled_stands_for(const struct scheduled_call *scheduled, const struct t
     AUTO(tool_call) meant = {.name = xstrdup(request->name),
                              .arguments = xstrdup(request->arguments)};
 
-    interpret(scheduled->env->toolset, &meant);
+    interpret(scheduled->env, &meant);
     return streq(scheduled->info.request.name, meant.name) &&
            streq(scheduled->info.request.arguments, meant.arguments);
 }
@@ -246,6 +249,29 @@ static void note_unknown_arguments(const struct call *call)
     inbox_post(call->workspace->inbox, INBOX_NOTE, buf_str(&note));
 }
 
+/* Whether the model may well want the call again: an edit that did not land, or a command that did
+ * not run, or may have failed. A refused call is not to be tried again, and a skill's step was not
+ * the model's to write. */
+static bool may_be_retried(const struct call_info *info)
+{
+    if (!info->tool || !tool_may_be_retried(info->tool) || info->by_user)
+        return false;
+    if (info->leader && (info->leader->tool->kind != TOOL_EDIT || info->leader->status != CALL_OK))
+        return false;
+    if (info->status == CALL_OK)
+        return info->call->result.unproven && !info->call->concurrent;
+    return info->status == CALL_FAILED || info->status == CALL_NOT_RUN;
+}
+
+static void offer_retry(const struct call_env *env, const struct call_info *info)
+{
+    AUTO(buf) note = BUF_INIT;
+
+    if (may_be_retried(info) && toolset_find(env->toolset, tool_retry.schema.name))
+        retry_offer(&env->workspace->kept_calls, &info->request, &note);
+    inbox_post(env->workspace->inbox, INBOX_NOTE, buf_str(&note));
+}
+
 static void tell_of_hindrance(struct scheduled_call *scheduled)
 {
     const struct call *call = scheduled->info.call;
@@ -291,6 +317,7 @@ void scheduled_announce(struct scheduled_call *scheduled, const struct strlist *
         inbox_postf(env->workspace->inbox, INBOX_NOTE,
                     "The user changed this call's arguments to: %.*s",
                     STR_ARG(utf8_head(str_of(info->request.arguments), MAX_AMENDMENT_BYTES)));
+    offer_retry(env, info);
     add_notes(env->workspace->inbox, &result->text);
     events_emit(env->events, (struct event){EVENT_CALL_END, .message = result, .info = info,
                                             .brought = &brought});

@@ -242,30 +242,46 @@ static void close_stream(struct stream_json *writer, bool aborted)
     end_line(writer, 2);
 }
 
+/* The reply's calls as a script knows them: none of `finish`, and a retry as the call that it
+ * stands for. The caller frees the message. */
+static struct message *list_shown_calls(const struct message *reply, const struct round *round)
+{
+    struct message *shown = message_new(ROLE_ASSISTANT, STR(""));
+
+    vec_each (call, &reply->calls) {
+        if (!round_shows_call(round, call))
+            continue;
+
+        struct tool_call copy = {xstrdup(call->id), xstrdup(call->name), xstrdup(call->arguments)};
+        retry_unwrap(round->kept_calls, &copy);
+        vec_push(&shown->calls, copy);
+    }
+    return shown;
+}
+
 /* One line for each kind of block; the last carries the usage. */
 static void write_reply(struct stream_json *writer, const struct message *message,
                         const struct round *round)
 {
     const struct usage *usage = &round->usage;
-    bool calls = false;
+    struct message *shown = list_shown_calls(message, round);
+    bool calls = shown->calls.len;
 
-    vec_each (call, &message->calls)
-        calls |= round_shows_call(round, call);
     if (message->reasoning.len && (writer->parent || !writer->thought_written))
         write_text(writer, BLOCK_THINKING, buf_str(&message->reasoning),
                    message->text.len || calls ? NULL : usage);
     if (message->text.len)
         write_text(writer, BLOCK_TEXT, buf_str(&message->text), calls ? NULL : usage);
     if (calls) {
-        vec_each (call, &message->calls)
-            if (writer->options.partial && !writer->parent && round_shows_call(round, call))
+        vec_each (call, &shown->calls)
+            if (writer->options.partial && !writer->parent)
                 stream_call(writer, call);
         begin_assistant(writer);
-        vec_each (call, &message->calls)
-            if (round_shows_call(round, call))
-                add_call_block(&writer->line, NULL, call, call->arguments);
+        vec_each (call, &shown->calls)
+            add_call_block(&writer->line, NULL, call, call->arguments);
         end_assistant(writer, true, usage);
     }
+    message_free(shown);
 }
 
 /* An answer that came through `finish`, as a reply of plain text would have been written. */
@@ -302,7 +318,7 @@ static void write_init(struct stream_json *writer)
     jsonw_cstr(out, "cwd", app->config->cwd);
     jsonw_array(out, "tools");
     for (const struct tool *const *tool = agent_tools(writer->session->agent); *tool; tool++)
-        if (*tool != &tool_finish)
+        if (*tool != &tool_finish && *tool != &tool_retry)
             jsonw_cstr(out, NULL, (*tool)->schema.name);
     jsonw_array_end(out);
     jsonw_array(out, "mcp_servers");

@@ -81,6 +81,7 @@ void workspace_release(struct workspace *workspace)
     jobs_release(&workspace->jobs);
     read_tracker_release(&workspace->read_tracker);
     printouts_release(&workspace->printouts);
+    kept_calls_release(&workspace->kept_calls);
     strlist_release(&workspace->announced_skills);
     strlist_release(&workspace->context_folders);
     json_object_put(workspace->editor_texts);

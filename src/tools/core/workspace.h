@@ -9,6 +9,7 @@
 #include "tools/core/jobs.h"
 #include "tools/core/printouts.h"
 #include "tools/core/read_tracker.h"
+#include "tools/core/retry.h"
 
 /* How much one result may hold. */
 struct output_limits {
@@ -34,6 +35,7 @@ struct workspace {
     struct output_limits limits;
     struct read_tracker read_tracker;
     struct printouts printouts;
+    struct kept_calls kept_calls;
     struct children *children; /* see child.h; NULL before the first command */
     struct jobs jobs;
     struct inbox *inbox; /* the agent's, for what the model should be told, such as a job's end */

@@ -27,7 +27,7 @@ def test_the_first_valid_call_is_the_answer(brisk, model):
     assert run(brisk, "-y").out == '{"n":4,"note":null}\n'
     assert "/n" in model.results[0] and "/extra is not allowed" in model.results[1]
     assert not brisk.path("late").exists()
-    assert model.requests[0]["tools"][-1]["function"]["parameters"] == SCHEMA | {"type": "object"}
+    assert model.requests[0]["tools"][-2]["function"]["parameters"] == SCHEMA | {"type": "object"}
 
 
 @pytest.mark.parametrize("keyword", ["allOf", "anyOf", "oneOf"])
@@ -36,7 +36,7 @@ def test_a_union_at_the_top_is_merged_for_the_provider_and_still_checked(brisk, 
     model.reply(answer(extra=1))
     model.reply(answer())
     assert run(brisk, schema=schema).out == '{"n":3,"note":null}\n'
-    tool = model.requests[0]["tools"][-1]["function"]
+    tool = model.requests[0]["tools"][-2]["function"]
     assert keyword not in tool["parameters"]
     assert list(tool["parameters"]["properties"]) == ["n", "note"]
     assert json.loads(tool["description"].partition("fit: ")[2]) == schema

@@ -301,7 +301,7 @@ def test_a_description_may_run_onto_unindented_lines(brisk):
     brisk.model.reply("done")
     brisk("-p", "go")
     tools = {tool["function"]["name"] for tool in brisk.model.requests[-2]["tools"]}
-    assert tools - {"finish"} == {"edit"}
+    assert tools - {"finish", "retry"} == {"edit"}
 
 
 def test_many_descriptions_are_shortened_evenly(brisk):

@@ -1,0 +1,29 @@
+/* The tool `retry`, by which the model sends a call again without retyping it. One wrong line
+ * number can otherwise cost it a minute of writing.
+ *
+ * A long call that did not succeed is kept under an id, and its result names that id. A call of
+ * `retry` is turned into the call that it stands for before anything else looks at it, so rules,
+ * hooks, approvals and front ends get an ordinary edit or command. */
+#pragma once
+
+#include "llm/history/message.h"
+
+/* Zeroed, it is empty. */
+struct kept_calls {
+    VEC(struct tool_call) all; /* the oldest first */
+};
+
+extern const struct tool tool_retry;
+
+/* Whether the tool edits files or runs commands: only such calls are long. */
+bool tool_may_be_retried(const struct tool *tool);
+
+/* Keep a copy of the call if it is long enough to be worth that, and add to `note` how to send it
+ * again. */
+void retry_offer(struct kept_calls *kept, const struct tool_call *call, struct buf *note);
+
+/* Turn a call of `retry` into the call that it stands for. One that stands for none is left as it
+ * is, and the tool then fails with the reason. */
+void retry_unwrap(const struct kept_calls *kept, struct tool_call *request);
+
+void kept_calls_release(struct kept_calls *kept);
