@@ -479,6 +479,8 @@ int shell_read_commands(struct shell_parser *parser, int closer)
             break;
         rc = read_item(&list);
     }
+    if (rc == 0 && progress->skims && list.continued)
+        rc = shell_refuse(parser, "an unfinished command");
     if (rc == 0 && list.documents.len)
         rc = shell_refuse(parser, "an unclosed here-document");
     shell_accept(parser, ")");

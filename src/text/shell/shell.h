@@ -113,7 +113,8 @@ char *shell_pattern_of(struct str text, struct str bare);
 int shell_parse(const char *text, struct shell_script *script, struct err *err);
 
 /* Like shell_parse(), but pass over functions, arrays and arithmetic on variables. The script is
- * then no account of all that may run, and must never decide what is allowed. */
+ * then no account of all that may run, and must never decide what is allowed. A line that
+ * ends in an operator is refused, so more lines can be added to one that is not. */
 int shell_skim(const char *text, struct shell_script *script);
 
 void shell_release(struct shell_script *script);

@@ -294,7 +294,8 @@ static void watch(struct call *call, struct strlist *env)
 {
     struct state *state = call->state;
 
-    if (!call->watched || state->background || !watch_is_needed(call->subject))
+    if (!call->watched || state->background || !watch_is_needed(call->subject) ||
+        watch_is_blind(call->subject))
         return;
 
     AUTO_FREE char *tmp = workspace_make_tmp(call->workspace, NULL);

@@ -7,15 +7,15 @@
 #define KILLED_BY_SIGPIPE "141"
 
 /* The function gets $?, PIPESTATUS and $_. The last is only there so that $_ keeps its value. A
- * lone command whose status `!` has turned to 0 is no failure. Subshells inherit the DEBUG trap
- * through `set -T`, and each sets an EXIT trap of its own for its last pipeline. Sending stderr to
- * /dev/null keeps all this out of `set -x`. */
+ * lone command whose status `!` has turned to 0 is no failure. Functions and subshells inherit
+ * the DEBUG trap through `set -T`. The RETURN trap sees a function's last pipeline, and a subshell
+ * sets an EXIT trap for its own. Sending stderr to /dev/null keeps all this out of `set -x`. */
 static const char script[] =
     "brisk_watch() {\n"
     "    local each statuses=($2)\n"
     "    if (($1 || ${#statuses[@]} > 1)); then\n"
     "        for each in \"${statuses[@]}\"; do\n"
-    "            ((each == 0)) || echo \"$each\" >>\"$brisk_failures\" || :\n"
+    "            ((each == 0)) || builtin echo \"$each\" >>\"$brisk_failures\" || :\n"
     "        done\n"
     "    fi\n"
     "    [[ $BASH_SUBSHELL == \"${brisk_depth-}\" ]] || trap \"$brisk_trap\" EXIT\n"
@@ -33,14 +33,19 @@ bool watch_is_needed(const char *command)
     return strpbrk(command, "|;\n`") || strstr(command, "$(");
 }
 
-static bool starts_other_shell(const struct shell_command *command)
+/* Whether the command runs shell code that the traps would miss, or has traps of its own, which
+ * `set -T` would change. */
+static bool escapes(const struct shell_command *command)
 {
-    bool is_shell = false;
+    bool is_shell = false, exports = false;
 
     vec_each (word, &command->words) {
-        if (is_shell && watch_is_needed(word->text))
+        struct str text = str_of(word->text);
+        if (str_among(text, "eval trap +T") || (exports && str_is(text, "-f")) ||
+            (is_shell && (word->kind > SHELL_GLOB || watch_is_needed(word->text))))
             return true;
-        is_shell |= str_among(str_of(word->text), "sh bash dash zsh /bin/sh /bin/bash");
+        is_shell |= str_among(text, "sh bash dash zsh /bin/sh /bin/bash");
+        exports |= str_is(text, "export");
     }
     vec_each (redirect, &command->redirects)
         if (is_shell && redirect->kind == SHELL_TEXT)
@@ -54,20 +59,16 @@ bool watch_is_blind(const char *command)
     bool blind = shell_skim(command, &parsed) < 0 || parsed.background;
 
     vec_each (simple, &parsed.commands)
-        blind |= starts_other_shell(*simple);
+        blind |= escapes(*simple);
     shell_release(&parsed);
-    return blind;
+    return blind || str_ends(str_of(command), "\\");
 }
 
-/* The trap is set on the command's first line, so that bash's messages keep their line numbers. The
- * line after it shows the trap the last pipeline, whose statuses `eval` would replace. It is added
- * only to what parses, so that it cannot become part of an unclosed here-document. */
+/* The traps are set on the command's first line, so that bash's messages keep their line numbers.
+ * The line after it shows them the last pipeline, whose statuses `eval` would replace. */
 char *watch_wrap(const char *command)
 {
-    bool can_go_on = !watch_is_blind(command) && !str_ends(str_of(command), "\\");
-
-    return xasprintf("eval \"$BRISK_WATCH\"; %s%s", command,
-                     can_go_on ? "\n{ brisk_return $?; } 2>/dev/null" : "");
+    return xasprintf("eval \"$BRISK_WATCH\"; %s\n{ brisk_return $?; } 2>/dev/null", command);
 }
 
 void watch_set_env(struct strlist *env, const char *path)

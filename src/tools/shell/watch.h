@@ -6,13 +6,14 @@
 
 #include "tools/core/tool.h"
 
-/* The command line with the trap set, for the caller to free. */
+/* The command line with the trap set, for the caller to free. The watch must not be blind to it. */
 char *watch_wrap(const char *command);
 
 /* Whether the command line could end with status 0 although part of it failed. */
 bool watch_is_needed(const char *command);
 
-/* Whether something in it may fail where the trap cannot see: in a job, or in another shell. */
+/* Whether something in it may fail where the trap cannot see: in a job, in another shell, or in
+ * text that is evaluated. */
 bool watch_is_blind(const char *command);
 
 /* Add the variables that a wrapped command needs. Failures are noted in the file at `path`. */

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *line = str_dup(fuzz_input(data, size));
 
     check_plan(line);
-    free(watch_wrap(line));
+    watch_is_blind(line);
     check_plain(fuzz_input(data, size));
     free(line);
     return 0;
