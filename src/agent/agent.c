@@ -50,8 +50,8 @@ struct agent *agent_new(const struct agent_setup *setup)
 
     agent->setup = *setup;
     agent->shared = setup->parent ? setup->parent->shared : shared_new(agent);
-    agent->conversation = conversation_new(&agent->setup, &agent->toolset,
-                                           &agent->workspace.kept_calls, &agent->events);
+    agent->conversation =
+        conversation_new(&agent->setup, &agent->toolset, &agent->workspace, &agent->events);
     agent->inbox = (struct inbox){.on_news = setup->parent ? NULL : on_news, .ctx = agent};
     agent->hooks = (struct hook_scope){&agent->shared->hook_runs, &agent->setup, &agent->events};
     agent->side_requests.conversation = &agent->conversation;

@@ -253,7 +253,7 @@ void round_start(struct round_run *run, const struct round_plan *plan)
     run->round = conversation_new_round(conversation, PURPOSE_TURN, endpoint, size);
     run->round.requested = plan->requested ? plan->requested : endpoint;
     run->round.offers_finish = toolset_find(conversation->toolset, tool_finish.schema.name);
-    run->round.kept_calls = conversation->kept_calls;
+    run->round.workspace = conversation->workspace;
     run->round.provisional = plan->fast || plan->provisional;
     run->round.cache_break = plan->fast ? "fast_route" : take_cache_break(conversation, endpoint);
     run->stream = stream_start(setup->loop, setup->http, endpoint, &run->request, &handler, run);

@@ -5,14 +5,14 @@
 #include "llm/stream/response_socket.h"
 
 struct conversation conversation_new(const struct agent_setup *setup, const struct toolset *toolset,
-                                     const struct kept_calls *kept_calls, struct events *events)
+                                     const struct workspace *workspace, struct events *events)
 {
     const struct key *key = key_find("context.autoCompactThreshold");
     double threshold = config_real(setup->config, key->path);
 
     return (struct conversation){setup,
                                  toolset,
-                                 kept_calls,
+                                 workspace,
                                  events,
                                  response_socket_new(setup->loop, setup->http),
                                  .estimator.threshold = threshold > 0 ? threshold : key->unset};

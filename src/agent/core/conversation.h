@@ -9,7 +9,7 @@
 struct conversation {
     const struct agent_setup *setup;
     const struct toolset *toolset;
-    const struct kept_calls *kept_calls;
+    const struct workspace *workspace;
     struct events *events;
     struct response_socket *socket; /* for the turn's rounds, where the server has one */
 
@@ -39,7 +39,7 @@ struct context_use {
 
 /* An empty conversation. The arguments must outlive it. */
 struct conversation conversation_new(const struct agent_setup *setup, const struct toolset *toolset,
-                                     const struct kept_calls *kept_calls, struct events *events);
+                                     const struct workspace *workspace, struct events *events);
 void conversation_release(struct conversation *conversation);
 
 /* Let the model use a launched skill's folder and allowedTools, under the skill's hooks. This adds

@@ -71,12 +71,12 @@ struct round {
     char turn_id[TURN_ID_SIZE]; /* the turn that it began in; empty before the first turn */
     int index;                  /* within the turn, from 0 */
     const struct endpoint *endpoint;
-    const struct endpoint *requested;    /* the model that was tried first */
-    bool provisional;                    /* its text may well be taken back */
-    bool offers_finish;                  /* so a call of `finish` in its reply is no call to show */
-    const struct kept_calls *kept_calls; /* what a call of `retry` in its reply stands for */
-    const char *cache_break;             /* why it does not extend the request before; or NULL */
-    int64_t est_tokens;                  /* the request's size, from its bytes alone */
+    const struct endpoint *requested;  /* the model that was tried first */
+    bool provisional;                  /* its text may well be taken back */
+    bool offers_finish;                /* so a call of `finish` in its reply is no call to show */
+    const struct workspace *workspace; /* to look up a call of `retry` in its reply */
+    const char *cache_break;           /* why it does not extend the request before; or NULL */
+    int64_t est_tokens;                /* the request's size, from its bytes alone */
     double began;
 
     /* Set at its end */

@@ -246,8 +246,8 @@ int restore_earlier(struct agent *agent, struct log *log, int64_t offset, struct
     struct conversation present = agent->conversation;
 
     compaction_drop(&agent->compaction);
-    agent->conversation = conversation_new(&agent->setup, &agent->toolset,
-                                           &agent->workspace.kept_calls, &agent->events);
+    agent->conversation =
+        conversation_new(&agent->setup, &agent->toolset, &agent->workspace, &agent->events);
     strlist_release(&agent->workspace.announced_skills);
     strlist_release(&agent->workspace.context_folders);
 

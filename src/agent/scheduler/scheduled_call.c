@@ -90,7 +90,7 @@ static const struct tool *interpret(const struct call_env *env, struct tool_call
 {
     const struct toolset *toolset = env->toolset;
 
-    retry_unwrap(&env->workspace->kept_calls, request);
+    retry_unwrap(env->workspace, request);
     mcp_offer_unwrap(toolset->offer, request);
     if (!toolset_find(toolset, request->name) && alias_tool(request->name))
         xstrset(&request->name, alias_tool(request->name));
@@ -249,17 +249,21 @@ static void note_unknown_arguments(const struct call *call)
     inbox_post(call->workspace->inbox, INBOX_NOTE, buf_str(&note));
 }
 
-/* Whether the model may well want the call again: an edit that did not land, or a command that did
- * not run, or may have failed. A refused call is not to be tried again, and a skill's step was not
- * the model's to write. */
+/* Whether the model may well want the call again: an edit that failed, or a command that did not
+ * run, failed, or printed a failure that its exit status hides. A refused call is not to be tried
+ * again, and a skill's step was not the model's to write. */
 static bool may_be_retried(const struct call_info *info)
 {
-    if (!info->tool || !tool_may_be_retried(info->tool) || info->by_user)
+    if (!info->call || !tool_may_be_retried(info->tool) || info->by_user)
         return false;
     if (info->leader && (info->leader->tool->kind != TOOL_EDIT || info->leader->status != CALL_OK))
         return false;
+
+    const struct result *result = &info->call->result;
+    if (info->tool->kind == TOOL_EDIT)
+        return info->status == CALL_FAILED && !result->renumbered;
     if (info->status == CALL_OK)
-        return info->call->result.unproven && !info->call->concurrent;
+        return result->unproven && result->hints.len && !info->call->concurrent;
     return info->status == CALL_FAILED || info->status == CALL_NOT_RUN;
 }
 
@@ -268,7 +272,7 @@ static void offer_retry(const struct call_env *env, const struct call_info *info
     AUTO(buf) note = BUF_INIT;
 
     if (may_be_retried(info) && toolset_find(env->toolset, tool_retry.schema.name))
-        retry_offer(&env->workspace->kept_calls, &info->request, &note);
+        retry_offer(env->workspace, info->tool, &info->request, &note);
     inbox_post(env->workspace->inbox, INBOX_NOTE, buf_str(&note));
 }
 

@@ -253,7 +253,7 @@ static struct message *list_shown_calls(const struct message *reply, const struc
             continue;
 
         struct tool_call copy = {xstrdup(call->id), xstrdup(call->name), xstrdup(call->arguments)};
-        retry_unwrap(round->kept_calls, &copy);
+        retry_unwrap(round->workspace, &copy);
         vec_push(&shown->calls, copy);
     }
     return shown;

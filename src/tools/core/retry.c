@@ -10,6 +10,11 @@
 #define MAX_FIXES 100
 #define ID_DIGITS 6
 
+struct kept_call {
+    struct tool_call call;
+    uint64_t last_reply; /* in which it may be sent, as the read tracker counts them */
+};
+
 struct texts {
     struct json_object **at;
     size_t len, cap;
@@ -20,22 +25,26 @@ bool tool_may_be_retried(const struct tool *tool)
     return tool != &tool_retry && (tool->kind == TOOL_EDIT || tool->kind == TOOL_EXECUTE);
 }
 
-static struct tool_call *find(const struct kept_calls *kept, const char *id)
+static struct kept_call *find(const struct kept_calls *kept, const char *id)
 {
-    vec_each (call, &kept->all)
-        if (streq(call->id, id))
-            return call;
+    vec_each (each, &kept->all)
+        if (streq(each->call.id, id))
+            return each;
     return NULL;
 }
 
-static void forget(struct kept_calls *kept, struct tool_call *call)
+static void forget(struct kept_calls *kept, struct kept_call *one)
 {
-    tool_call_release(call);
-    vec_remove(&kept->all, (size_t)(call - kept->all.at));
+    tool_call_release(&one->call);
+    vec_remove(&kept->all, (size_t)(one - kept->all.at));
 }
 
-void retry_offer(struct kept_calls *kept, const struct tool_call *call, struct buf *note)
+void retry_offer(struct workspace *workspace, const struct tool *tool, const struct tool_call *call,
+                 struct buf *note)
 {
+    struct kept_calls *kept = &workspace->kept_calls;
+    bool is_edit = tool->kind == TOOL_EDIT;
+
     if (strlen(call->arguments) < MIN_KEPT_BYTES)
         return;
 
@@ -43,16 +52,18 @@ void retry_offer(struct kept_calls *kept, const struct tool_call *call, struct b
     struct digest id = digest_of(str_of(call->arguments));
     id.hex[ID_DIGITS] = '\0';
 
-    struct tool_call *same = find(kept, id.hex);
+    struct kept_call *same = find(kept, id.hex);
     if (same || kept->all.len == MAX_KEPT)
         forget(kept, same ? same : kept->all.at);
-    vec_push(&kept->all,
-             (struct tool_call){xstrdup(id.hex), xstrdup(call->name), xstrdup(call->arguments)});
+    vec_push(&kept->all, (struct kept_call){
+                             {xstrdup(id.hex), xstrdup(call->name), xstrdup(call->arguments)},
+                             is_edit ? workspace->read_tracker.deliveries + 1 : UINT64_MAX,
+                         });
     buf_addf(note,
-             "If you need this call again, do not retype it: use retry with id \"%s\". To change "
-             "it first, give fix: [old,new] replaces text that occurs once in the call, and [old] "
-             "drops the item of `edits` that has it.",
-             id.hex);
+             "To send this call again%s, do not retype it: use retry with id \"%s\". To change it "
+             "first, give fix: [[old,new],...], where each old occurs once in the call%s.",
+             is_edit ? " in your next reply" : "", id.hex,
+             is_edit ? "; [old] alone drops the item of `edits` that has it" : "");
 }
 
 static int add_text(struct json_object *value, int flags, struct json_object *parent,
@@ -139,28 +150,28 @@ static int apply_fix(struct json_object *args, const struct json_object *fix, st
 
 /* Give `meant` the name and the arguments of the call that `retry`, the tool's arguments, stands
  * for. */
-static int resolve(const struct kept_calls *kept, const struct json_object *retry,
+static int resolve(const struct workspace *workspace, const struct json_object *retry,
                    struct tool_call *meant, struct err *err)
 {
-    const struct tool_call *call = find(kept, json_cstr(retry, "id"));
+    const struct kept_call *kept = find(&workspace->kept_calls, json_cstr(retry, "id"));
     const struct json_object *fixes = json_get(retry, "fix");
     size_t count = json_count(fixes);
 
-    if (!call)
+    if (!kept || kept->last_reply < workspace->read_tracker.deliveries)
         return err_set(err, "No call is kept under that id; write the call out.");
     if (count > MAX_FIXES)
         return err_set(err, "`fix` takes at most %d; write the call out.", MAX_FIXES);
 
-    AUTO_PUT struct json_object *args = json_parse(str_of(call->arguments), NULL);
+    AUTO_PUT struct json_object *args = json_parse(str_of(kept->call.arguments), NULL);
     for (size_t i = 0; i < count; i++)
         if (apply_fix(args, json_at(fixes, i), err) < 0)
             return err_wrap(err, "Nothing was sent. Fix %zu of %zu", i + 1, count);
-    xstrset(&meant->name, call->name);
+    xstrset(&meant->name, kept->call.name);
     xstrset(&meant->arguments, json_text(args));
     return 0;
 }
 
-void retry_unwrap(const struct kept_calls *kept, struct tool_call *request)
+void retry_unwrap(const struct workspace *workspace, struct tool_call *request)
 {
     if (!streq(request->name, tool_retry.schema.name))
         return;
@@ -169,13 +180,13 @@ void retry_unwrap(const struct kept_calls *kept, struct tool_call *request)
         arguments_parse(tool_retry.schema.parameters, request->arguments, NULL, &(struct err){0});
     /* With anything but an id and fixes, the model expects a change that it would not get. */
     if (retry && json_object_object_length(retry) == (json_get(retry, "fix") ? 2 : 1))
-        resolve(kept, retry, request, &(struct err){0});
+        resolve(workspace, retry, request, &(struct err){0});
 }
 
 void kept_calls_release(struct kept_calls *kept)
 {
-    vec_each (call, &kept->all)
-        tool_call_release(call);
+    vec_each (each, &kept->all)
+        tool_call_release(&each->call);
     free(kept->all.at);
     *kept = (struct kept_calls){0};
 }
@@ -185,7 +196,7 @@ static int explain(struct call *call, struct err *err)
 {
     AUTO(tool_call) meant = {0};
 
-    if (resolve(&call->workspace->kept_calls, call->args, &meant, err) == 0)
+    if (resolve(call->workspace, call->args, &meant, err) == 0)
         err_set(err, "Nothing was sent: `retry` takes only `id` and `fix`.");
     return -1;
 }

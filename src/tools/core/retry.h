@@ -8,9 +8,11 @@
 
 #include "llm/history/message.h"
 
+struct workspace;
+
 /* Zeroed, it is empty. */
 struct kept_calls {
-    VEC(struct tool_call) all; /* the oldest first */
+    VEC(struct kept_call) all; /* the oldest first */
 };
 
 extern const struct tool tool_retry;
@@ -19,11 +21,13 @@ extern const struct tool tool_retry;
 bool tool_may_be_retried(const struct tool *tool);
 
 /* Keep a copy of the call if it is long enough to be worth that, and add to `note` how to send it
- * again. */
-void retry_offer(struct kept_calls *kept, const struct tool_call *call, struct buf *note);
+ * again. An edit is kept for the next reply only, since its line numbers may mean other lines
+ * after that. */
+void retry_offer(struct workspace *workspace, const struct tool *tool, const struct tool_call *call,
+                 struct buf *note);
 
 /* Turn a call of `retry` into the call that it stands for. One that stands for none is left as it
  * is, and the tool then fails with the reason. */
-void retry_unwrap(const struct kept_calls *kept, struct tool_call *request);
+void retry_unwrap(const struct workspace *workspace, struct tool_call *request);
 
 void kept_calls_release(struct kept_calls *kept);

@@ -150,6 +150,13 @@ static int compose_notebook(struct call *call, struct buf *json, struct buf *cel
     return 0;
 }
 
+static bool has_changed_in_reply(const struct change *change)
+{
+    const struct line_history *history = &change->history;
+
+    return change->found_at && history->versions.at[change->found_at].reply == history->reply;
+}
+
 /* The line edits come first, so that their numbers mean the text as it was shown. */
 static int compose(struct call *call, struct change *change, struct buf *text, struct err *err)
 {
@@ -158,6 +165,7 @@ static int compose(struct call *call, struct change *change, struct buf *text, s
     struct substituted done = {0};
     AUTO(buf) cells = BUF_INIT;
 
+    call->result.renumbered = by_line && has_changed_in_reply(change);
     if (notebook_is_named(change->path) && notebook_to_text(buf_str(text), &cells))
         return compose_notebook(call, text, &cells, err);
     if ((by_line && edit_lines_apply(call, &editing->by_line, text, err) < 0) ||
@@ -222,6 +230,7 @@ static int plan(struct call *call, struct err *err)
     struct json_object *args = call->args, *edits = json_get(args, "edits");
     size_t count = json_count(edits);
 
+    call->result.renumbered = true; /* until the file has been looked at */
     if (count && !call->tool->unfused)
         return err_set(err, "`edits` is turned off; make one call for each");
     if (count > MAX_EDITS)

@@ -73,8 +73,9 @@ def test_a_whole_reply_is_sent_again_and_its_answer_stands(brisk, model):
     assert "\n3\n" in brisk.path("d/b").read_text()
 
 
-@pytest.mark.parametrize("check", ["test -e made", "ls made | tee out"])
+@pytest.mark.parametrize("check", ["test -e made", "(test -e made || echo 'error at b.py:1') | cat"])
 def test_a_check_that_failed_runs_again_after_the_mend(brisk, model, check):
+    brisk.write("b.py", "assert made\n")
     mend = call("write_file", file_path="made", content="x")
     second = [mend, retry_of(0), call("finish", answer="Ok.")]
     assert play(brisk, model, [shell(f"touch ran && {check}")], second, last=None).out == "Ok.\n"
@@ -110,6 +111,21 @@ def test_an_unclear_retry_changes_nothing_and_holds_back_what_follows(
     assert brisk.path("a").read_text() == TEXT and not brisk.path("made").exists()
 
 
+def test_old_line_numbers_are_not_offered_once_the_file_has_moved(brisk, model):
+    grow = call("edit", file_path="a", after="0", new_string="1\n2\n3")
+    play(brisk, model, [call("read_file", file_path="a")], [grow, edit(["4|three", "3"])])
+    assert "No edit of this call" in model.results[-1] and not offered_ids(model)
+
+
+def test_an_edit_is_kept_for_one_reply(brisk, model):
+    again = retry_of(0, fix=[["absent"]])
+    first = call("edit", file_path="a", edits=[["one", f"one {FILLER}"], ["absent", "x"]])
+    run = play(brisk, model, [first], [again], [again], flags=("-y", "-o", "stream-json"))
+    assert brisk.path("a").read_text().count(FILLER) == 1
+    assert "write the call out" in model.results[-1]
+    assert re.findall(r'"tool_use","id":"\w+","name":"(\w+)"', run.out) == ["edit", "edit", "retry"]
+
+
 def test_nothing_is_kept_across_a_resume(brisk, model):
     play(brisk, model, [shell("echo >> runs; exit 1")])
     again = call("retry", id=offered_ids(model)[0])
@@ -124,10 +140,11 @@ def test_nothing_is_kept_across_a_resume(brisk, model):
         (lambda: call("run_shell_command", command="exit 1"), ["-y"]),
         (lambda: shell("touch made"), ["-y"]),
         (lambda: shell("cat a | head -1"), ["-y"]),
+        (lambda: shell("touch made; sleep 30", is_background=True), ["-y"]),
         (edit, ["-y"]),
         (edit, []),
     ],
-    ids=["short", "succeeded", "reads", "landed", "refused"],
+    ids=["short", "succeeded", "reads", "job", "landed", "refused"],
 )
 def test_other_calls_are_not_offered(brisk, model, first, flags):
     play(brisk, model, [first()], flags=flags)
