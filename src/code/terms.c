@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "code/split.h"
 #include "code/vocabulary.h"
+#include "text/bytes.h"
 
 #define END_BYTES (2 * KIB) /* read at each end of a text; the middle of a long one was pasted */
 
@@ -13,6 +14,7 @@
 #define PAIR 0.6F
 
 #define CHINESE_WORD 4 /* characters for each word that could say what a prompt is about */
+#define MAX_DASHED_NAMES 2
 #define LEAST_ABBREVIATION 4
 #define START_BITS 14
 #define SIFT_BYTES 1024
@@ -70,7 +72,7 @@ struct reading {
     float weight;
     size_t subjects; /* how many words could say what the prompt is about */
     size_t chinese;  /* characters */
-    bool asks, personal, work, adds, of_git, of_tests, of_docs;
+    bool asks, personal, work, adds, reshapes, rewrites, of_git, of_tests, of_docs;
 };
 
 static void add_term(struct terms *terms, enum term_kind kind, struct str text, float weight)
@@ -121,6 +123,17 @@ static void read_names(struct reading *reading, struct str text)
     }
 }
 
+static void read_dashed_names(struct terms *terms, struct str text)
+{
+    for (struct str name; text.len; text = str_from(text, MIN(text.len, 1))) {
+        bytes_take(&text, "-");
+        name = bytes_trim_end(bytes_take(&text, BYTES_WORD "-"), "-");
+        if (str_has(name, "-") && name.len <= TERM_MAX_BYTES && !split_is_digit(*name.ptr) &&
+            terms->dashed_names.len < MAX_DASHED_NAMES)
+            strlist_take(&terms->dashed_names, str_dup(name));
+    }
+}
+
 static void read_word(struct reading *reading, struct str word)
 {
     struct terms *terms = reading->terms;
@@ -131,6 +144,8 @@ static void read_word(struct reading *reading, struct str word)
 
     reading->work |= work && !of_changes;
     reading->adds |= str_among(word, vocabulary_adding);
+    reading->reshapes |= str_among(word, vocabulary_reshaping);
+    reading->rewrites |= str_among(word, vocabulary_rewriting);
     reading->of_git |= of_changes || str_among(word, vocabulary_git);
     reading->asks |= str_among(word, vocabulary_asking);
     reading->of_tests |= str_among(word, "test tests");
@@ -202,6 +217,8 @@ static void read_text(struct reading *reading, struct str text)
     read_chinese(reading, buf_str(&ends));
     read_words(reading, buf_str(&ends));
     read_pairs(reading, buf_str(&ends));
+    if (reading->weight == 1 && reading->reshapes)
+        read_dashed_names(reading->terms, buf_str(&ends));
     buf_release(&ends);
 }
 
@@ -224,6 +241,8 @@ void terms_init(struct terms *terms, struct str prompt, struct str topic)
                                        str_ends(str_trim(prompt), "？"));
     terms->wants_work = now.work;
     terms->adds = now.adds;
+    terms->reshapes = now.reshapes;
+    terms->is_git_chore = now.rewrites && now.of_git && !terms->names.len;
     terms->about_git = now.of_git;
     terms->about_tests = now.of_tests;
     terms->about_docs = now.of_docs;
@@ -232,6 +251,7 @@ void terms_init(struct terms *terms, struct str prompt, struct str topic)
 void terms_release(struct terms *terms)
 {
     strlist_release(&terms->names);
+    strlist_release(&terms->dashed_names);
 }
 
 void terms_stem(struct terms *terms, struct stemming stemming)

@@ -37,12 +37,15 @@ struct terms {
     size_t len;
     struct stemming stemming; /* zeroed until terms_stem() */
     struct strlist names; /* what the prompt writes as code: `quoted`, called(), or in two_words */
+    struct strlist dashed_names; /* what may name a package or a flag, as `left-pad` does */
 
     bool needs_code;              /* the prompt may be about the workspace's files */
     bool has_subject;             /* it, or the topic, says more than "fix the tests" does */
     bool wants_work;              /* it asks for a change, or reports a fault */
     bool is_question;             /* it asks for no work, and is put as a question */
     bool adds;                    /* it asks for something new */
+    bool reshapes;                /* it asks to rename, move or remove something */
+    bool is_git_chore;            /* it asks to rewrite history, which seldom takes the code */
     bool about_git;               /* it speaks of commits, or of the user's own changes */
     bool about_tests, about_docs; /* it speaks of them */
 };

@@ -27,11 +27,15 @@ const char vocabulary_asking[] = "explain how where why";
 
 const char vocabulary_adding[] = "add adds create implement introduce new";
 
+const char vocabulary_reshaping[] = "delete deprecate drop move remove rename replace rid split";
+
+const char vocabulary_rewriting[] = "amend backport cherry rebase reword squash stash unpushed";
+
 const char vocabulary_docs[] = "doc docs document documentation documented guide manual readme";
 
-const char vocabulary_git[] =
-    "amend backport bisect branch branches cherry commit commits diff git rebase review stage "
-    "staged stash uncommitted unstaged";
+const char vocabulary_git[] = "amend backport bisect branch branches cherry commit commits diff "
+                              "git rebase review squash stage "
+                              "staged stash uncommitted unstaged";
 
 const char vocabulary_chinese[] =
     "修复=fix 修一下=fix 修改=change 改成=change 改为=change 改一下=change 添加=add 增加=add "
@@ -41,7 +45,7 @@ const char vocabulary_chinese[] =
     "不生效=broken 报错=fail,error 错误=error 异常=exception 抛出=raise,throw 警告=warning "
     "弃用=deprecate 为什么=why 怎么=how 如何=how 哪里=where 在哪=where 解释=explain 我的=my "
     "我有=my 变基=rebase 提交=commit 分支=branch 暂存=staged 未提交=uncommitted 改动=my,changes "
-    "审查=review "
+    "审查=review 没推送=unpushed 未推送=unpushed 移到=move 挪到=move 删掉=remove 换成=replace "
     "测试=test 文档=doc 注释=comment 函数=function 方法=method 参数=param,arg 选项=option "
     "标志=flag 变量=variable 环境变量=env 常量=const 属性=attribute,property 字段=field "
     "类型=type 接口=interface,api 对象=object 模块=module 插件=plugin 中间件=middleware "

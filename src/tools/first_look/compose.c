@@ -38,13 +38,14 @@ enum share {
     SHARE_STATUS = 3,
     SHARE_DIFF = 70,
     SHARE_DIFF_BESIDE_CODE = 30,
+    SHARE_CODE_BESIDE_CHORE = 15,
     SHARE_BEST = 40,
     SHARE_USES = 12,
     SHARE_TESTS = 8,
     SHARE_TESTS_ASKED_FOR = 18,
     SHARE_DOCS = 10,
     SHARE_TEST_ENDS = 4,
-    SHARE_CHANGELOG = 3,
+    SHARE_CHANGELOG = 4,
     SHARE_GAPS = 2,
 };
 
@@ -162,26 +163,36 @@ static void add_best(struct composer *composer)
     add_sources(composer, limit_for(composer, SHARE_BEST));
 }
 
-/* The best tests; and for a change, what a new test beside the very best one needs. */
+static const struct ranked *find_best_test(const struct ranking *ranking)
+{
+    const struct ranked *best = NULL;
+
+    vec_each (ranked, ranking)
+        if (ranked->is_test && (!best || ranked->chance > best->chance))
+            best = ranked;
+    return best;
+}
+
+/* The best tests, with all of their file if that is small and they are to be changed; and for a
+ * change, what a new test beside the very best one needs. */
 static void add_tests(struct composer *composer)
 {
     size_t limit = limit_for(composer, composer->look->terms.about_tests ? SHARE_TESTS_ASKED_FOR
                                                                          : SHARE_TESTS);
-    const struct ranked *best = NULL;
+    const struct ranked *best = find_best_test(&composer->ranking);
 
-    vec_each (ranked, &composer->ranking) {
-        if (!ranked->is_test)
-            continue;
-        if (ranked->chance >= LEAST_TEST_CHANCE)
-            excerpts_add_piece(&composer->excerpts, ranked->file->owner, ranked->piece, limit);
-        if (!best || ranked->chance > best->chance)
-            best = ranked;
-    }
-    if (!best || composer->look->terms.is_question)
+    if (!best)
         return;
 
     const struct code_file *file = best->file;
     uint32_t lines = (uint32_t)file->outline.lines.len;
+    if (composer->look->terms.about_tests)
+        excerpts_add(&composer->excerpts, file->owner, 0, lines, limit);
+    vec_each (ranked, &composer->ranking)
+        if (ranked->is_test && ranked->chance >= LEAST_TEST_CHANCE)
+            excerpts_add_piece(&composer->excerpts, ranked->file->owner, ranked->piece, limit);
+    if (composer->look->terms.is_question)
+        return;
     limit = limit_for(composer, SHARE_TEST_ENDS);
     excerpts_add(&composer->excerpts, file->owner, lines - MIN(lines, TEST_END_LINES), lines,
                  limit);
@@ -212,6 +223,10 @@ static void add_uses(struct composer *composer)
 
 static void add_code(struct composer *composer)
 {
+    if (composer->look->terms.is_git_chore) {
+        add_sources(composer, limit_for(composer, SHARE_CODE_BESIDE_CHORE));
+        return;
+    }
     add_named(composer);
     add_best(composer);
     add_uses(composer);

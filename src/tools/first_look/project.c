@@ -149,10 +149,12 @@ void project_changelog(struct excerpts *excerpts, struct tree *tree, size_t limi
             continue;
 
         uint32_t end = 0;
-        for (size_t headings = 0; end < CHANGELOG_LINES; end++) {
-            headings += is_release_heading(outline_text(&file->code->outline, end, end + 1));
-            if (headings > 1 && end >= CHANGELOG_LEAST_LINES)
+        /* The first lines may hold both a version and the word "Unreleased". */
+        for (bool within = false; end < CHANGELOG_LINES; end++) {
+            bool is_heading = is_release_heading(outline_text(&file->code->outline, end, end + 1));
+            if (is_heading && within && end >= CHANGELOG_LEAST_LINES)
                 break;
+            within |= is_heading;
         }
         if (!excerpts_add(excerpts, file, 0, end, limit))
             excerpts_add(excerpts, file, 0, end / 2, limit);

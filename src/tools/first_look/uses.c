@@ -3,10 +3,15 @@
 #include "code/split.h"
 
 #define MAX_NAMES 5
-#define MAX_USES 40      /* with more, the name is too common for its uses to be the task */
-#define MAX_HOLDERS 40   /* files that are read again to find the uses of one name */
-#define SIBLING_RANK 30  /* a sibling is among this many of the best pieces */
-#define SIBLING_MARGIN 4 /* lines, which show where the new name goes and how it is written */
+#define MAX_USES 40  /* with more, the name is too common for its uses to be the task */
+#define MAX_USERS 20 /* files, if the prompt is to move or rename the name all the same */
+#define FEW_USES 16
+#define FEW_USES_MARGIN 3 /* lines, which are often enough to edit a use */
+#define MAX_HOLDERS 40    /* files that are read again to find the uses of one name */
+#define SIBLING_RANK 30   /* a sibling is among this many of the best pieces */
+#define NAMESAKE_RANK 200
+#define LEAST_SHARED_WORD 4 /* letters; many names start with `get` or `is` */
+#define SIBLING_MARGIN 4    /* lines, which show where the new name goes and how it is written */
 
 struct use {
     struct tree_file *file;
@@ -15,6 +20,7 @@ struct use {
 
 struct uses {
     VEC(struct use) lines;
+    VEC(struct use) firsts; /* of each file, where it is often imported */
     bool complete;
 };
 
@@ -23,8 +29,7 @@ static void find_in_file(struct uses *uses, struct tree_file *file, struct str n
     const struct outline *outline = &file->code->outline;
     struct str text = outline->text;
 
-    for (size_t at = 0, skipped;
-         uses->lines.len <= MAX_USES && (skipped = str_find(str_from(text, at), name)) != STR_NONE;
+    for (size_t at = 0, skipped; (skipped = str_find(str_from(text, at), name)) != STR_NONE;
          at += name.len) {
         at += skipped;
         if ((at && split_in_identifier(text.ptr[at - 1])) ||
@@ -33,6 +38,8 @@ static void find_in_file(struct uses *uses, struct tree_file *file, struct str n
 
         struct use use = {file, outline_line_at(outline, at)};
         struct use *last = uses->lines.len ? &uses->lines.at[uses->lines.len - 1] : NULL;
+        if (!last || last->file != file)
+            vec_push(&uses->firsts, use);
         if (!last || last->file != file || last->line != use.line)
             vec_push(&uses->lines, use);
     }
@@ -47,6 +54,11 @@ static bool may_hold(const struct tree_file *file, const struct term_hits *in_na
     return true;
 }
 
+static bool are_too_many(const struct uses *uses, const struct terms *terms)
+{
+    return uses->lines.len > MAX_USES && (!terms->reshapes || uses->firsts.len > MAX_USERS);
+}
+
 static struct uses find_uses(struct tree *tree, struct str name)
 {
     struct term_hits in_name = {0};
@@ -56,7 +68,7 @@ static struct uses find_uses(struct tree *tree, struct str name)
     term_finder_scan(tree->finder, name, &in_name);
     uses.complete = in_name.len;
     vec_each (file, &tree->files) {
-        if (!in_name.len || uses.lines.len > MAX_USES || !may_hold(file, &in_name))
+        if (!in_name.len || are_too_many(&uses, &tree->look->terms) || !may_hold(file, &in_name))
             continue;
         if (file->code || (holders++ < MAX_HOLDERS && !look_is_late(tree->look, LOOK_FOLLOW) &&
                            tree_load(tree, file)))
@@ -69,31 +81,46 @@ static struct uses find_uses(struct tree *tree, struct str name)
     return uses;
 }
 
+static void uses_release(struct uses *uses)
+{
+    free(uses->lines.at);
+    free(uses->firsts.at);
+}
+
 /* `margin` lines come on either side of each use, while there is room. Returns whether the name
  * occurs at all. */
 static bool add_uses(struct excerpts *excerpts, struct tree *tree, struct str name, uint32_t margin,
                      size_t limit, struct buf *notes)
 {
-    struct uses uses = find_uses(tree, name);
+    AUTO(uses) uses = find_uses(tree, name);
     size_t count = uses.lines.len;
+    bool only_firsts = count > MAX_USES;
 
-    if (count > MAX_USES) {
-        free(uses.lines.at);
+    if (are_too_many(&uses, &tree->look->terms))
         return true;
+    if (!count) {
+        if (uses.complete && !str_has(name, "-"))
+            buf_addf(notes, "`%.*s` occurs nowhere yet.\n", STR_ARG(name));
+        return false;
     }
-    vec_each (use, &uses.lines)
+
+    struct use *shown = only_firsts ? uses.firsts.at : uses.lines.at;
+    struct use *end = shown + (only_firsts ? uses.firsts.len : count);
+    for (struct use *use = shown; use < end; use++)
         uses.complete &= excerpts_add(excerpts, use->file, use->line, use->line + 1, limit);
-    vec_each (use, &uses.lines)
+    if (tree->look->terms.reshapes && end - shown <= FEW_USES)
+        margin = MAX(margin, FEW_USES_MARGIN);
+    for (struct use *use = shown; use < end; use++)
         excerpts_add(excerpts, use->file, use->line - MIN(use->line, margin),
                      use->line + 1 + margin, limit);
-    if (count && !uses.complete)
+    if (!uses.complete)
         buf_addf(notes, "`%.*s` may have more uses than are shown.\n", STR_ARG(name));
-    else if (count)
+    else if (only_firsts)
+        buf_addf(notes, "`%.*s` is on %zu lines of %zu files; each file's first is shown.\n",
+                 STR_ARG(name), count, uses.firsts.len);
+    else
         buf_addf(notes, "`%.*s`: all uses are shown (%zu).\n", STR_ARG(name), count);
-    else if (uses.complete)
-        buf_addf(notes, "`%.*s` occurs nowhere yet.\n", STR_ARG(name));
-    free(uses.lines.at);
-    return count;
+    return true;
 }
 
 /* How many words two identifiers share. They share none unless they start or end with the same one,
@@ -116,17 +143,37 @@ static size_t likeness(struct str a, struct str b)
     return at_an_end ? shared : 0;
 }
 
-/* The name of the definition that is most like `name`, and among those the likeliest. It is empty
- * if there is none. */
+/* An identifier in the piece that starts with the same word as `name`, and has more; or nothing. */
+static struct str find_namesake(const struct ranked *ranked, struct str name)
+{
+    struct str rest = outline_text(&ranked->file->outline, ranked->piece->from, ranked->piece->to);
+    struct str first;
+
+    if (!split_word(&name, &first) || !name.len || first.len < LEAST_SHARED_WORD)
+        return STR("");
+    for (struct str other, word; split_identifier(&rest, &other);) {
+        struct str words = other;
+        if (split_word(&words, &word) && words.len && str_eq(word, first))
+            return other;
+    }
+    return STR("");
+}
+
+/* The name of the definition that is most like `name`, and among those the likeliest. Failing that,
+ * it is a namesake, such as another variable's. It is empty if there is none. */
 static struct str find_sibling(const struct ranking *ranking, struct str name)
 {
-    struct str sibling = STR("");
+    struct str sibling = STR(""), namesake = STR("");
     size_t rank = 0;
     float best = 1;
 
     vec_each (ranked, ranking) {
         const struct definition *definition = ranked->piece->definition;
-        if (ranked->file->role != FILE_SOURCE || rank++ >= SIBLING_RANK || !definition)
+        if (ranked->file->role != FILE_SOURCE)
+            continue;
+        if (!namesake.len && rank < NAMESAKE_RANK)
+            namesake = find_namesake(ranked, name);
+        if (rank++ >= SIBLING_RANK || !definition)
             continue;
 
         float merit = (float)likeness(definition->name, name) + ranked->chance;
@@ -135,7 +182,7 @@ static struct str find_sibling(const struct ranking *ranking, struct str name)
             sibling = definition->name;
         }
     }
-    return sibling;
+    return sibling.len ? sibling : namesake;
 }
 
 void uses_add(struct excerpts *excerpts, struct tree *tree, const struct ranking *ranking,
@@ -149,6 +196,8 @@ void uses_add(struct excerpts *excerpts, struct tree *tree, const struct ranking
         if (!add_uses(excerpts, tree, name, 0, limit, notes) && terms->adds && !sibling.len)
             sibling = find_sibling(ranking, name);
     }
+    vec_each (name, &terms->dashed_names)
+        add_uses(excerpts, tree, str_of(*name), 0, limit, notes);
     vec_each (name, &terms->names)
         if (str_is(sibling, *name))
             return;

@@ -152,3 +152,46 @@ def test_a_prompt_about_history_gets_the_commits_branches_and_tags(brisk, model)
 def test_a_git_chore_gets_no_code(brisk, model):
     message = ask(brisk, model, "Commit the invoice rounding and the totals helper separately")
     assert "<file" not in message
+
+
+def test_a_rewrite_of_history_gets_little_code_although_it_speaks_of_a_change(brisk, model):
+    write_many_invoices(brisk)
+    assert len(ask(brisk, model, "Fix the rounding of invoice totals in one change")) > 20_000
+    assert len(ask(brisk, model, "Squash the rounding of invoice totals into one change")) < 8_000
+
+
+def test_a_new_variable_brings_the_places_of_its_namesake(brisk, model):
+    brisk.write("billing/tax.py", "def tax_invoice_total(x):\n    return x * ENABLE_VAT\n")
+    brisk.write("other/flags.py", FILLER + "ENABLE_VAT = True\n" + FILLER)
+    message = ask(brisk, model, "Add ENABLE_DISCOUNTS, for invoice totals")
+    assert "1201|ENABLE_VAT = True\n1202|def helper_0" in message
+
+
+def test_a_name_to_be_removed_brings_the_lines_around_its_uses(brisk, model):
+    brisk.write("examples/a.txt", FILLER + "above\nround_total\nleft-pad 1.0\n" + FILLER)
+    assert "1201|above\n1202|round_total\n" in ask(brisk, model, "Remove round_total")
+    assert "`left-pad`: all uses are shown (1)." in ask(brisk, model, "Remove left-pad")
+
+
+def test_a_common_name_to_be_moved_brings_its_first_use_in_each_file(brisk, model):
+    uses = "from billing.invoice import round_total\n" + FILLER + "round_total(1)\n" * 30
+    for name in "abc":
+        brisk.write(f"shop/{name}.py", uses)
+    message = ask(brisk, model, "Move round_total to the helpers")
+    assert "`round_total` is on 94 lines of 4 files; each file's first is shown." in message
+    assert message.count("1|from billing.invoice import round_total") == 3
+    assert "94 lines" not in ask(brisk, model, "Fix round_total")
+
+
+def test_a_small_file_of_tests_that_are_to_change_comes_whole(brisk, model):
+    others = "".join(f"def test_other_{n}():\n    assert {n}\n\n\n" for n in range(100))
+    brisk.write("tests/test_invoice.py", "def test_round_total():\n    round_total(1)\n\n" + others)
+    assert "test_other_50" not in ask(brisk, model, PROMPT)
+    assert "test_other_50" in ask(brisk, model, PROMPT + ", and update the tests")
+
+
+def test_the_changelog_comes_up_to_its_last_release(brisk, model):
+    entries = "".join(f"-   Entry {n}.\n" for n in range(12))
+    brisk.write("CHANGES.rst", f"Version 2.0\n---\n\nUnreleased\n\n{entries}\nVersion 1.0\n" * 9)
+    message = ask(brisk, model, PROMPT)
+    assert "17|-   Entry 11." in message and "Version 1.0" not in message

@@ -73,7 +73,9 @@ def test_a_whole_reply_is_sent_again_and_its_answer_stands(brisk, model):
     assert "\n3\n" in brisk.path("d/b").read_text()
 
 
-@pytest.mark.parametrize("check", ["test -e made", "(test -e made || echo 'error at b.py:1') | cat"])
+@pytest.mark.parametrize(
+    "check", ["test -e made", "(test -e made || echo 'error at b.py:1') | cat"]
+)
 def test_a_check_that_failed_runs_again_after_the_mend(brisk, model, check):
     brisk.write("b.py", "assert made\n")
     mend = call("write_file", file_path="made", content="x")
