@@ -17,10 +17,14 @@
 
 #define MAX_OUTPUT_BYTES (64 * KIB)
 #define MAX_CHANGES 40
+#define MAX_COMMIT_FILES 8
 #define POLL_MS 10     /* how soon a cancellation is noticed */
 #define NOTES_BYTES 80 /* kept for the tags and the last line around a diff */
 
-#define LAST_COMMITS "log -20 --no-show-signature --format=%h%x20%s"
+#define LAST_COMMITS "log -20 --no-show-signature --format=%h%d%x20%an:%x20%s"
+/* No path starts with a slash, so that marks a commit. */
+#define LAST_FILES                                                                                 \
+    "log -5 --no-show-signature --no-renames --no-relative --name-only -z --format=/%h"
 #define LAST_REFS                                                                                  \
     "for-each-ref --count=8 --sort=-creatordate --format=%(objectname:short)%20%(refname:short) "  \
     "refs/heads refs/tags"
@@ -139,6 +143,11 @@ static bool is_folder_in(struct str status, struct str name)
     return found;
 }
 
+static bool may_name(const struct look *look, const char *path)
+{
+    return !strchr(path, '\n') && lookahead_may_show(look->policy, path, NULL);
+}
+
 /* `tracked` gets the absolute paths of the files that a diff may show. Returns whether the list of
  * changes is complete. */
 static bool read_status(const struct look *look, struct str status, struct buf *lines,
@@ -156,7 +165,7 @@ static bool read_status(const struct look *look, struct str status, struct buf *
 
         struct str name = str_from(entry, strlen("XY "));
         char *path = xasprintf("%s/%.*s", config->root, STR_ARG(name));
-        if (!strchr(path, '\n') && lookahead_may_show(look->policy, path, NULL)) {
+        if (may_name(look, path)) {
             buf_addf(lines, "%.2s %s\n", entry.ptr, path_shown(config->cwd, path));
             shown++;
             if (*entry.ptr != '?' && !fs_is_folder(path) && !is_folder_in(status, name))
@@ -169,11 +178,43 @@ static bool read_status(const struct look *look, struct str status, struct buf *
     return shown == count;
 }
 
+/* Turn the output of LAST_FILES into a line for each commit. Dots stand for further files. */
+static void read_commit_files(const struct look *look, struct str log, struct buf *lines)
+{
+    const struct config *config = look->policy->config;
+    size_t count = 0;
+
+    for (struct str entry; str_split(&log, '\0', &entry);) {
+        if (str_skip(&entry, "/")) {
+            buf_addf(lines, "\n%.*s", STR_ARG(entry));
+            str_skip(&log, "\n");
+            count = 0;
+        } else if (entry.len && count++ <= MAX_COMMIT_FILES) {
+            AUTO_FREE char *path = xasprintf("%s/%.*s", config->root, STR_ARG(entry));
+            bool named = count <= MAX_COMMIT_FILES && may_name(look, path);
+            buf_addf(lines, " %s", named ? path_shown(config->cwd, path) : "...");
+        }
+    }
+    buf_addc(lines, '\n');
+}
+
+static void add_commit_files(struct git_run run, const struct look *look, size_t limit,
+                             struct buf *out)
+{
+    AUTO(buf) text = BUF_INIT, lines = BUF_INIT;
+
+    if (!finish(run, look, &text) || text.len >= MAX_OUTPUT_BYTES)
+        return;
+    buf_adds(&lines, "Files of the last five:");
+    read_commit_files(look, buf_str(&text), &lines);
+    add_lines(out, buf_str(&lines), limit);
+}
+
 static void add_history(const struct look *look, const struct strlist *tracked, bool complete,
                         size_t limit, struct buf *out)
 {
     struct git_run log = start(look, LAST_COMMITS, NULL), refs = start(look, LAST_REFS, NULL),
-                   diff = {0};
+                   files = start(look, LAST_FILES, NULL), diff = {0};
     struct buf text = BUF_INIT;
 
     if (tracked->len)
@@ -184,6 +225,7 @@ static void add_history(const struct look *look, const struct strlist *tracked, 
     buf_adds(&text, "Last commits:\n");
     if (finish(log, look, &text))
         add_lines(out, buf_str(&text), limit);
+    add_commit_files(files, look, limit, out);
     buf_truncate(&text, 0);
     buf_adds(&text, "Latest branches and tags:\n");
     /* If there is only the current branch, the status has named it. */

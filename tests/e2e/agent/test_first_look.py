@@ -195,3 +195,16 @@ def test_the_changelog_comes_up_to_its_last_release(brisk, model):
     brisk.write("CHANGES.rst", f"Version 2.0\n---\n\nUnreleased\n\n{entries}\nVersion 1.0\n" * 9)
     message = ask(brisk, model, PROMPT)
     assert "17|-   Entry 11." in message and "Version 1.0" not in message
+
+
+def test_a_prompt_about_history_gets_the_files_of_commits_but_no_hidden_name(brisk, model):
+    script = """git init -qb main; git config user.name Ada; git config user.email a@t.test
+        git add billing; git commit -qm One; git branch stable
+        touch 'a b.txt' HIDDEN.txt; git add *.txt; git commit -qm Two
+        touch $(seq -f z%g 9); git add z*; git commit -qm Three; git log --format=%h"""
+    brisk.settings(permissions={"deny": ["Read(HIDDEN.txt)"]})
+    three, two, one = subprocess.check_output(script, shell=True, cwd=brisk.work, text=True).split()
+    message = ask(brisk, model, "Squash my last two commits")
+    assert f"{one} (stable) Ada: One\n" in message and "HIDDEN" not in message
+    many = " ".join(f"z{n}" for n in range(1, 9))
+    assert f"{three} {many} ...\n{two} ... a b.txt\n{one} billing/invoice.py\n" in message
