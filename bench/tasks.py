@@ -18,7 +18,7 @@ import tomllib
 from agents import AGENTS
 from machine import enter_loopback_only_network
 
-SETS = ["tuning", "held-out", "hard", "long", "large", "iterative", "deep", "stepwise"]
+SETS = sorted(path.stem for path in Path(__file__).parent.glob("*.toml"))
 RUNS = Path(os.environ.get("TASK_RUNS") or "/var/tmp/tasks")
 TEST_FILE = re.compile(r"(^|/)tests?/|_test\.go$")
 HISTORY = 10  # the depth of a workspace's shallow history
@@ -87,7 +87,7 @@ class Workspace:
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
             self.beside(".log").open("a") as log,
         ):
-            extra = self.variables(folder) | {"COMMIT": self.task.commit}
+            extra = self.variables(folder) | {"COMMIT": self.task.commit, "CLONE": str(self.clone)}
             argv = ["timeout", str(JUDGE_LIMIT_S), "bash", "-exc", commands]
             env = relay.environment(Path(home), extra)
             done = subprocess.run(
