@@ -2,6 +2,7 @@
 
 #include "policy/rule.h"
 #include "tools/finish.h"
+#include "tools/retry.h"
 #include "tools/todo_write.h"
 
 #define SCHEMA_FRAME_TOKENS 20

@@ -7,6 +7,7 @@
 #include "tools/core/aliases.h"
 #include "tools/lookahead/lookahead.h"
 #include "tools/nested_context.h"
+#include "tools/retry.h"
 #include "tools/shell/job_control.h"
 #include "tools/shell/run_shell_command.h"
 #include "tools/skill.h"

@@ -7,6 +7,7 @@
 #include "session/compose.h"
 #include "session/totals.h"
 #include "tools/finish.h"
+#include "tools/retry.h"
 
 enum block {
     BLOCK_NONE,

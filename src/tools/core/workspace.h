@@ -7,9 +7,9 @@
 #include "net/http/http.h"
 #include "sandbox/sandbox.h"
 #include "tools/core/jobs.h"
+#include "tools/core/kept_calls.h"
 #include "tools/core/printouts.h"
 #include "tools/core/read_tracker.h"
-#include "tools/core/retry.h"
 
 /* How much one result may hold. */
 struct output_limits {

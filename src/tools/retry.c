@@ -1,19 +1,11 @@
-#include "tools/core/retry.h"
+#include "tools/retry.h"
 
 #include <json-c/json_visit.h>
 
 #include "tools/core/arguments.h"
-#include "tools/core/tool.h"
 
 #define MIN_KEPT_BYTES 200 /* of arguments; a shorter call is retyped in under a second */
-#define MAX_KEPT 16
 #define MAX_FIXES 100
-#define ID_DIGITS 6
-
-struct kept_call {
-    struct tool_call call;
-    uint64_t last_reply; /* in which it may be sent, as the read tracker counts them */
-};
 
 struct texts {
     struct json_object **at;
@@ -25,44 +17,20 @@ bool tool_may_be_retried(const struct tool *tool)
     return tool != &tool_retry && (tool->kind == TOOL_EDIT || tool->kind == TOOL_EXECUTE);
 }
 
-static struct kept_call *find(const struct kept_calls *kept, const char *id)
-{
-    vec_each (each, &kept->all)
-        if (streq(each->call.id, id))
-            return each;
-    return NULL;
-}
-
-static void forget(struct kept_calls *kept, struct kept_call *one)
-{
-    tool_call_release(&one->call);
-    vec_remove(&kept->all, (size_t)(one - kept->all.at));
-}
-
 void retry_offer(struct workspace *workspace, const struct tool *tool, const struct tool_call *call,
                  struct buf *note)
 {
-    struct kept_calls *kept = &workspace->kept_calls;
     bool is_edit = tool->kind == TOOL_EDIT;
 
     if (strlen(call->arguments) < MIN_KEPT_BYTES)
         return;
 
-    /* Unlike a count, a digest cannot come to mean another call once the session is resumed. */
-    struct digest id = digest_of(str_of(call->arguments));
-    id.hex[ID_DIGITS] = '\0';
-
-    struct kept_call *same = find(kept, id.hex);
-    if (same || kept->all.len == MAX_KEPT)
-        forget(kept, same ? same : kept->all.at);
-    vec_push(&kept->all, (struct kept_call){
-                             {xstrdup(id.hex), xstrdup(call->name), xstrdup(call->arguments)},
-                             is_edit ? workspace->read_tracker.deliveries + 1 : UINT64_MAX,
-                         });
+    uint64_t last_reply = is_edit ? workspace->read_tracker.deliveries + 1 : UINT64_MAX;
     buf_addf(note,
              "To send this call again%s, do not retype it: use retry with id \"%s\". To change it "
              "first, give fix: [[old,new],...], where each old occurs once in the call%s.",
-             is_edit ? " in your next reply" : "", id.hex,
+             is_edit ? " in your next reply" : "",
+             kept_calls_add(&workspace->kept_calls, call, last_reply),
              is_edit ? "; [old] alone drops the item of `edits` that has it" : "");
 }
 
@@ -153,20 +121,21 @@ static int apply_fix(struct json_object *args, const struct json_object *fix, st
 static int resolve(const struct workspace *workspace, const struct json_object *retry,
                    struct tool_call *meant, struct err *err)
 {
-    const struct kept_call *kept = find(&workspace->kept_calls, json_cstr(retry, "id"));
+    const struct tool_call *kept = kept_calls_find(&workspace->kept_calls, json_cstr(retry, "id"),
+                                                   workspace->read_tracker.deliveries);
     const struct json_object *fixes = json_get(retry, "fix");
     size_t count = json_count(fixes);
 
-    if (!kept || kept->last_reply < workspace->read_tracker.deliveries)
+    if (!kept)
         return err_set(err, "No call is kept under that id; write the call out.");
     if (count > MAX_FIXES)
         return err_set(err, "`fix` takes at most %d; write the call out.", MAX_FIXES);
 
-    AUTO_PUT struct json_object *args = json_parse(str_of(kept->call.arguments), NULL);
+    AUTO_PUT struct json_object *args = json_parse(str_of(kept->arguments), NULL);
     for (size_t i = 0; i < count; i++)
         if (apply_fix(args, json_at(fixes, i), err) < 0)
             return err_wrap(err, "Nothing was sent. Fix %zu of %zu", i + 1, count);
-    xstrset(&meant->name, kept->call.name);
+    xstrset(&meant->name, kept->name);
     xstrset(&meant->arguments, json_text(args));
     return 0;
 }
@@ -181,14 +150,6 @@ void retry_unwrap(const struct workspace *workspace, struct tool_call *request)
     /* With anything but an id and fixes, the model expects a change that it would not get. */
     if (retry && json_object_object_length(retry) == (json_get(retry, "fix") ? 2 : 1))
         resolve(workspace, retry, request, &(struct err){0});
-}
-
-void kept_calls_release(struct kept_calls *kept)
-{
-    vec_each (each, &kept->all)
-        tool_call_release(&each->call);
-    free(kept->all.at);
-    *kept = (struct kept_calls){0};
 }
 
 /* Only a call that retry_unwrap() has left alone gets here. */

@@ -6,14 +6,7 @@
  * hooks, approvals and front ends get an ordinary edit or command. */
 #pragma once
 
-#include "llm/history/message.h"
-
-struct workspace;
-
-/* Zeroed, it is empty. */
-struct kept_calls {
-    VEC(struct kept_call) all; /* the oldest first */
-};
+#include "tools/core/tool.h"
 
 extern const struct tool tool_retry;
 
@@ -29,5 +22,3 @@ void retry_offer(struct workspace *workspace, const struct tool *tool, const str
 /* Turn a call of `retry` into the call that it stands for. One that stands for none is left as it
  * is, and the tool then fails with the reason. */
 void retry_unwrap(const struct workspace *workspace, struct tool_call *request);
-
-void kept_calls_release(struct kept_calls *kept);
