@@ -34,8 +34,7 @@ const char vocabulary_rewriting[] = "amend backport cherry rebase reword squash 
 const char vocabulary_docs[] = "doc docs document documentation documented guide manual readme";
 
 const char vocabulary_git[] = "amend backport bisect branch branches cherry commit commits diff "
-                              "git rebase review squash stage "
-                              "staged stash uncommitted unstaged";
+                              "git rebase review squash stage staged stash uncommitted unstaged";
 
 const char vocabulary_chinese[] =
     "修复=fix 修一下=fix 修改=change 改成=change 改为=change 改一下=change 添加=add 增加=add "

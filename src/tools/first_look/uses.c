@@ -5,11 +5,11 @@
 #define MAX_NAMES 5
 #define MAX_USES 40  /* with more, the name is too common for its uses to be the task */
 #define MAX_USERS 20 /* files, if the prompt is to move or rename the name all the same */
-#define FEW_USES 16
-#define FEW_USES_MARGIN 3 /* lines, which are often enough to edit a use */
-#define MAX_HOLDERS 40    /* files that are read again to find the uses of one name */
-#define SIBLING_RANK 30   /* a sibling is among this many of the best pieces */
-#define NAMESAKE_RANK 200
+#define FEW_USES 16  /* so few come with the lines around them, if they are to change */
+#define FEW_USES_MARGIN 3
+#define MAX_HOLDERS 40      /* files that are read again to find the uses of one name */
+#define SIBLING_RANK 30     /* a sibling is among this many of the best pieces */
+#define NAMESAKE_RANK 200   /* and a namesake among this many */
 #define LEAST_SHARED_WORD 4 /* letters; many names start with `get` or `is` */
 #define SIBLING_MARGIN 4    /* lines, which show where the new name goes and how it is written */
 
