@@ -91,9 +91,9 @@ static void finish(struct call *call)
     struct state *state = call->state;
 
     call->result.unproven =
-        state->background || watch_is_blind(call->subject) ||
+        state->background ||
         (state->failures_path ? watch_saw_failure(state->failures_path, call->concurrent)
-                              : watch_is_needed(call->subject));
+                              : watch_is_needed(call->subject) || watch_is_blind(call->subject));
     timer_stop(state->timer);
     child_leave(state->child);
     state->child = NULL;
