@@ -217,7 +217,7 @@ static struct call_info stand_in_for(const struct call *call)
 {
     const struct tool_call *request = &batch_info_of(call)->request;
     struct call_info info = {
-        .request = {xstrdup(request->id), xstrdup(request->name), xstrdup(request->arguments)},
+        .request = tool_call_copy(request),
         .tool = call->tool,
         .call = call_new(call->tool, request->arguments, &(struct err){0}),
     };

@@ -115,9 +115,7 @@ struct scheduled_call *scheduled_new(const struct call_env *env, const struct to
     scheduled->env = env;
     info->leader = leader;
     info->barrier = true;
-    info->request.id = xstrdup(request->id);
-    info->request.name = xstrdup(request->name);
-    info->request.arguments = xstrdup(request->arguments);
+    info->request = tool_call_copy(request);
     info->tool = interpret(env, &info->request);
     scheduled->counted = !info->tool || !info->tool->is_final_answer;
     scheduled->over_limit = scheduled->counted && ++env->scheduler->calls > limit && limit >= 0;
@@ -149,8 +147,7 @@ void scheduled_free(struct scheduled_call *scheduled)
 
 bool scheduled_stands_for(const struct scheduled_call *scheduled, const struct tool_call *request)
 {
-    AUTO(tool_call) meant = {.name = xstrdup(request->name),
-                             .arguments = xstrdup(request->arguments)};
+    AUTO(tool_call) meant = tool_call_copy(request);
 
     interpret(scheduled->env, &meant);
     return streq(scheduled->info.request.name, meant.name) &&

@@ -253,7 +253,7 @@ static struct message *list_shown_calls(const struct message *reply, const struc
         if (!round_shows_call(round, call))
             continue;
 
-        struct tool_call copy = {xstrdup(call->id), xstrdup(call->name), xstrdup(call->arguments)};
+        struct tool_call copy = tool_call_copy(call);
         retry_unwrap(round->workspace, &copy);
         vec_push(&shown->calls, copy);
     }

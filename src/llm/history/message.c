@@ -49,6 +49,11 @@ void message_forget_thoughts(struct message *message)
     xstrset(&message->opaque, NULL);
 }
 
+struct tool_call tool_call_copy(const struct tool_call *call)
+{
+    return (struct tool_call){xstrdup(call->id), xstrdup(call->name), xstrdup(call->arguments)};
+}
+
 void tool_call_release(struct tool_call *call)
 {
     free(call->id);

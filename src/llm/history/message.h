@@ -63,6 +63,8 @@ void message_join(struct message *message, const struct message *more);
 /* Drop the message's opaque fields, which the provider would no longer take. */
 void message_forget_thoughts(struct message *message);
 
+/* A copy of the id, the name and the arguments, for the caller to release. */
+struct tool_call tool_call_copy(const struct tool_call *call);
 void tool_call_release(struct tool_call *call);
 void image_release(struct image *image);
 
