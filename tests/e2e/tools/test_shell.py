@@ -120,9 +120,10 @@ def test_nothing_waits_for_a_person(brisk):
 
 
 def test_a_command_too_long_for_an_argument_runs(brisk):
+    brisk.settings(shortcuts={"retry": False})
     body = "a line with $dollars and 'quotes'\n" * 10000
     result = run(brisk, f"cat >big <<'END'\n{body}END\ncat; echo $#; exit 4")
-    assert result.text.startswith("0\n[exit 4]\n")
+    assert result.text == "0\n[exit 4]"
     assert brisk.path("big").read_text() == body
 
 
