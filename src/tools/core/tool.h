@@ -111,7 +111,7 @@ enum skip_rule {
 struct hint {
     enum hint_kind {
         HINT_HIT,      /* a search found these lines */
-        HINT_MANY,     /* one of many hits, which matters only if a definition starts there */
+        HINT_MANY,     /* the same, among so many hits that each matters less */
         HINT_RANGE,    /* these lines were read, and the rest of the file was not */
         HINT_FAULT,    /* a failed command, or the user, names the line */
         HINT_FILE,     /* the user names the file, and no line */

@@ -15,7 +15,8 @@
 #define SMALL_CODE_LINES 200 /* in a file whose definitions are known */
 #define LONG_DEFINITION 200
 #define DEFINITION_MARGIN ((uint64_t)8)
-#define FRAME_BYTES 64 /* the most that the tags around a run take, beside the name */
+#define MANY_HITS_BYTES (12 * KIB) /* for the definitions around one file's hits */
+#define FRAME_BYTES 64             /* the most that the tags around a run take, beside the name */
 
 #define MAX_MARKERS 300
 #define CONFLICT_START "<<<<<<< "
@@ -206,9 +207,10 @@ static bool choose_conflicts(struct source *source, const struct hints *hints, s
     return keep_within(source, budget);
 }
 
-/* Choose the definition around each hint. False, with nothing chosen, if the file has none or they
- * do not fit. */
-static bool choose_definitions(struct source *source, const struct hints *hints, size_t budget)
+/* Choose the definition around each hint, or `only_heads` those that start at one. False, with
+ * nothing chosen, if the file has none or they do not fit. */
+static bool choose_definitions(struct source *source, const struct hints *hints, bool only_heads,
+                               size_t budget)
 {
     AUTO(outline) outline = {0};
 
@@ -220,11 +222,11 @@ static bool choose_definitions(struct source *source, const struct hints *hints,
                                               ? outline_enclosing(&outline, (uint32_t)hint->from)
                                               : NULL;
         uint64_t from = hint->from, to = hint->to;
+        bool is_short = around && around->to - around->from <= LONG_DEFINITION;
 
-        if (hint->kind == HINT_MANY &&
-            !(around && around->head == hint->from && around->to - around->from <= LONG_DEFINITION))
+        if (only_heads && !(is_short && around->head == hint->from))
             continue;
-        if (around && around->to - around->from <= LONG_DEFINITION) {
+        if (is_short) {
             from = around->from;
             to = around->to;
         } else if (around) {
@@ -236,6 +238,15 @@ static bool choose_definitions(struct source *source, const struct hints *hints,
     return keep_within(source, budget);
 }
 
+/* Among many hits, those on a definition's first line are the likeliest to be wanted. */
+static void choose_for_many(struct source *source, struct hints hints, size_t budget)
+{
+    if (choose_definitions(source, &hints, false, MIN(budget, MANY_HITS_BYTES)))
+        return;
+    while (hints.len && !choose_definitions(source, &hints, true, budget))
+        hints.len /= 2;
+}
+
 void source_choose(struct source *source, const struct hints *hints, size_t budget)
 {
     enum hint_kind kind = hints->at->kind;
@@ -243,9 +254,8 @@ void source_choose(struct source *source, const struct hints *hints, size_t budg
                          role_is_code(str_of(source->range.path));
 
     if (kind == HINT_MANY) {
-        for (struct hints some = *hints; by_definition && some.len; some.len /= 2)
-            if (choose_definitions(source, &some, budget))
-                break;
+        if (by_definition)
+            choose_for_many(source, *hints, budget);
         return;
     }
     if (kind == HINT_CONFLICT) {
@@ -256,7 +266,7 @@ void source_choose(struct source *source, const struct hints *hints, size_t budg
         if (keep_within(source, budget))
             return;
     }
-    if (by_definition && choose_definitions(source, hints, budget))
+    if (by_definition && choose_definitions(source, hints, false, budget))
         return;
     for (size_t count = hints->len; count; count /= 2)
         if (choose_margins(source, hints->at, count, budget))

@@ -12,7 +12,7 @@
 #include "tools/search/search.h"
 
 #define NOTES_BYTES 300 /* of the result's allowance, kept for what follows the hits */
-#define FEW_HITS 8      /* with more, only a hit on a definition's first line says what is wanted */
+#define FEW_HITS 8      /* with more, look-ahead spends less on each */
 #define MANY_HITS 40
 
 struct grep {

@@ -342,3 +342,13 @@ def test_a_search_for_a_function_brings_that_function_of_a_large_file(brisk, use
     brisk.write("notes.txt", "wanted\n" * uses)
     text = brisk.tool("grep_search", pattern="wanted").text
     assert "521|    step_119()" in text and "other_50" not in text
+
+
+@pytest.mark.parametrize(("steps", "brought"), [(10, 12), (150, 1)])
+def test_many_hits_bring_the_functions_around_them_only_if_those_are_small(brisk, steps, brought):
+    brisk.env["BRISK_PROVIDER"] = "openai"
+    body = "".join(f"    step_{n}()\n" for n in range(steps))
+    filler = "def other():\n" + "    pass\n" * 30
+    users = "".join(f"def user_{n}():\n    wanted()\n{body}{filler}" for n in range(11))
+    brisk.write("a.py", f"def wanted():\n{body}{filler}{users}")
+    assert len(spans(brisk.tool("grep_search", pattern="wanted").text)) == brought
