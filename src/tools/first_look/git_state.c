@@ -25,6 +25,9 @@
 /* No path starts with a slash, so that marks a commit. */
 #define LAST_FILES                                                                                 \
     "log -5 --no-show-signature --no-renames --no-relative --name-only -z --format=/%h"
+/* What a reset, an amend or a rebase has left behind, and only the reflog still knows. */
+#define LOST_COMMITS                                                                               \
+    "log -10 --no-show-signature --format=%h%x20(after%x20%p)%x20%s --reflog --not --all"
 #define LAST_REFS                                                                                  \
     "for-each-ref --count=8 --sort=-creatordate --format=%(objectname:short)%20%(refname:short) "  \
     "refs/heads refs/tags"
@@ -210,11 +213,23 @@ static void add_commit_files(struct git_run run, const struct look *look, size_t
     add_lines(out, buf_str(&lines), limit);
 }
 
+/* Add git's output below a heading, if it has `least` lines. */
+static void add_list(struct git_run run, const struct look *look, const char *heading, size_t least,
+                     size_t limit, struct buf *out)
+{
+    AUTO(buf) text = BUF_INIT;
+
+    buf_addf(&text, "%s\n", heading);
+    if (finish(run, look, &text) && str_count_byte(buf_str(&text), '\n') > least)
+        add_lines(out, buf_str(&text), limit);
+}
+
 static void add_history(const struct look *look, const struct strlist *tracked, bool complete,
                         size_t limit, struct buf *out)
 {
     struct git_run log = start(look, LAST_COMMITS, NULL), refs = start(look, LAST_REFS, NULL),
-                   files = start(look, LAST_FILES, NULL), diff = {0};
+                   files = start(look, LAST_FILES, NULL), lost = start(look, LOST_COMMITS, NULL),
+                   diff = {0};
     struct buf text = BUF_INIT;
 
     if (tracked->len)
@@ -222,16 +237,11 @@ static void add_history(const struct look *look, const struct strlist *tracked, 
                      "diff HEAD --no-color --no-ext-diff --no-textconv --no-renames --relative "
                      "--ignore-submodules --",
                      tracked);
-    buf_adds(&text, "Last commits:\n");
-    if (finish(log, look, &text))
-        add_lines(out, buf_str(&text), limit);
+    add_list(log, look, "Last commits:", 1, limit, out);
     add_commit_files(files, look, limit, out);
-    buf_truncate(&text, 0);
-    buf_adds(&text, "Latest branches and tags:\n");
     /* If there is only the current branch, the status has named it. */
-    if (finish(refs, look, &text) && str_count_byte(buf_str(&text), '\n') > 2)
-        add_lines(out, buf_str(&text), limit);
-    buf_truncate(&text, 0);
+    add_list(refs, look, "Latest branches and tags:", 2, limit, out);
+    add_list(lost, look, "Latest commits that only the reflog has:", 1, limit, out);
     if (finish(diff, look, &text) && out->len < limit) {
         buf_adds(out, "git diff HEAD:\n");
         if (!add_lines(out, buf_str(&text), limit) || !complete)

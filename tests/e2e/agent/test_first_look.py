@@ -149,6 +149,18 @@ def test_a_prompt_about_history_gets_the_commits_branches_and_tags(brisk, model)
     assert f"\n{stable} stable\n" in message and f"\n{tag} v1\n" in message
 
 
+def test_a_prompt_about_history_gets_the_commits_that_a_reset_dropped(brisk, model):
+    def run(script):
+        return subprocess.check_output(script, shell=True, cwd=brisk.work, text=True).split()
+
+    lost, kept = run("""git init -qb main; git config user.name T; git config user.email t@t.test
+        for name in Kept Lost; do git commit -qm $name --allow-empty; done; git log --format=%h""")
+    assert "only the reflog" not in ask(brisk, model, "Where did my last commit go?")
+    run("git reset -q HEAD^")
+    message = ask(brisk, model, "Where did my last commit go?")
+    assert f"only the reflog has:\n{lost} (after {kept}) Lost\n" in message
+
+
 def test_a_git_chore_gets_no_code(brisk, model):
     message = ask(brisk, model, "Commit the invoice rounding and the totals helper separately")
     assert "<file" not in message
