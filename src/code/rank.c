@@ -446,7 +446,7 @@ struct ranking rank_pieces(struct code_file *const *files, size_t count, const s
         note_words(&ranker, sheet);
 
     struct ranking ranking = {xcalloc(ranker.census.texts + 1, sizeof *ranking.at)};
-    ranking.coverage = normalize(&ranker, CLUE_COVERAGE);
+    ranking.any_match = normalize(&ranker, CLUE_COVERAGE) > 0;
     normalize(&ranker, CLUE_TEXT);
     normalize(&ranker, CLUE_FILE);
     judge(&ranker, 0);

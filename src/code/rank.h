@@ -40,7 +40,7 @@ struct ranked {
 struct ranking {
     struct ranked *at; /* the best value first */
     size_t len;
-    float coverage; /* the largest share of the prompt that one piece holds */
+    bool any_match; /* some piece holds a term, in its text, names or path */
 };
 
 /* `tree` counts the terms in all files of the workspace. The caller frees `at`. */

@@ -13,6 +13,11 @@ void tally_add(struct tally *tally, const struct term_hit *hit)
     *thirds = (uint8_t)MIN(*thirds + (hit->loose ? 1 : WHOLE), UINT8_MAX);
 }
 
+bool tally_holds(const struct tally *tally, size_t term)
+{
+    return tally->thirds[term] >= WHOLE;
+}
+
 struct tally tally_of(struct term_finder *finder, struct str text, struct term_hits *hits)
 {
     struct tally tally = {0};
@@ -30,19 +35,6 @@ void census_add(struct census *census, const struct terms *terms, const struct t
     census->bytes += bytes;
     for (size_t i = 0; i < terms->len; i++)
         census->holders[i] += tally->thirds[i] > 0;
-}
-
-float census_known_words(const struct census *census, const struct terms *terms)
-{
-    float all = 0, known = 0;
-
-    for (size_t i = 0; i < terms->len; i++) {
-        if (terms->at[i].kind == TERM_WORD) {
-            all += terms->at[i].weight;
-            known += census->holders[i] ? terms->at[i].weight : 0;
-        }
-    }
-    return all > 0 ? known / all : 1;
 }
 
 void worths_add(struct worths *worths, const struct terms *terms, const struct census *census)

@@ -11,6 +11,9 @@ struct tally {
 
 void tally_add(struct tally *tally, const struct term_hit *hit);
 
+/* Whether a term occurs once, or loosely a few times. */
+bool tally_holds(const struct tally *tally, size_t term);
+
 /* Count the terms in a text. `hits` is left with the text's hits. */
 struct tally tally_of(struct term_finder *finder, struct str text, struct term_hits *hits);
 
@@ -22,9 +25,6 @@ struct census {
 
 void census_add(struct census *census, const struct terms *terms, const struct tally *tally,
                 size_t bytes);
-
-/* The share of the prompt's single words, by weight, that some text of the collection holds. */
-float census_known_words(const struct census *census, const struct terms *terms);
 
 /* What a hit of each term is worth. */
 struct worths {

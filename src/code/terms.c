@@ -72,7 +72,7 @@ struct reading {
     float weight;
     size_t subjects; /* how many words could say what the prompt is about */
     size_t chinese;  /* characters */
-    bool asks, personal, work, adds, reshapes, rewrites, of_git, of_tests, of_docs;
+    bool asks, wishes, personal, work, adds, reshapes, rewrites, of_git, of_tests, of_docs;
 };
 
 static void add_term(struct terms *terms, enum term_kind kind, struct str text, float weight)
@@ -106,11 +106,12 @@ static void read_names(struct reading *reading, struct str text)
     struct strlist *names = &reading->terms->names;
 
     for (struct str rest = text, name; split_identifier(&rest, &name);) {
-        bool quoted = name.ptr > text.ptr && name.ptr[-1] == '`';
+        char before = (char)(name.ptr > text.ptr ? name.ptr[-1] : ' ');
+        bool quoted = before == '`' || str_starts(rest, "`");
+        bool called = str_starts(rest, before == '.' ? "(" : "()");
         bool several = split_has_several_words(name);
         if (name.len < 3 || name.len > TERM_MAX_BYTES || split_is_digit(*name.ptr) ||
-            !(several || quoted || str_starts(rest, "`") || str_starts(rest, "()")) ||
-            names->len == TERMS_MAX_NAMES)
+            !(several || quoted || called) || names->len == TERMS_MAX_NAMES)
             continue;
 
         char *copy = str_dup(name);
@@ -148,6 +149,7 @@ static void read_word(struct reading *reading, struct str word)
     reading->rewrites |= str_among(word, vocabulary_rewriting);
     reading->of_git |= of_changes || str_among(word, vocabulary_git);
     reading->asks |= str_among(word, vocabulary_asking);
+    reading->wishes |= str_among(word, vocabulary_wishing);
     reading->of_tests |= str_among(word, "test tests");
     reading->of_docs |= str_among(word, vocabulary_docs);
     reading->personal |= str_among(word, "i my");
@@ -222,6 +224,14 @@ static void read_text(struct reading *reading, struct str text)
     buf_release(&ends);
 }
 
+/* "How can I turn it off?" is a question, and "Can we turn it off?" a request. */
+static bool is_question(const struct reading *reading, struct str prompt)
+{
+    bool has_mark = str_ends(str_trim(prompt), "?") || str_ends(str_trim(prompt), "？");
+
+    return !reading->work && (reading->asks || (has_mark && !reading->wishes));
+}
+
 void terms_init(struct terms *terms, struct str prompt, struct str topic)
 {
     struct reading now = {terms, 1}, earlier = {terms, TOPIC};
@@ -237,8 +247,7 @@ void terms_init(struct terms *terms, struct str prompt, struct str topic)
     if (terms->needs_code)
         read_text(&earlier, topic);
     terms->has_subject = subjects || earlier.subjects || earlier.chinese || terms->names.len;
-    terms->is_question = !now.work && (now.asks || str_ends(str_trim(prompt), "?") ||
-                                       str_ends(str_trim(prompt), "？"));
+    terms->is_question = is_question(&now, prompt);
     terms->wants_work = now.work;
     terms->adds = now.adds;
     terms->reshapes = now.reshapes;

@@ -25,16 +25,20 @@ const char vocabulary_weak[] =
 
 const char vocabulary_asking[] = "explain how where why";
 
+const char vocabulary_wishing[] = "can could expect expected like need should shouldn want";
+
 const char vocabulary_adding[] = "add adds create implement introduce new";
 
 const char vocabulary_reshaping[] = "delete deprecate drop move remove rename replace rid split";
 
-const char vocabulary_rewriting[] = "amend backport cherry rebase reword squash stash unpushed";
+const char vocabulary_rewriting[] =
+    "amend backport cherry rebase reflog reset reword squash stash unpushed";
 
 const char vocabulary_docs[] = "doc docs document documentation documented guide manual readme";
 
-const char vocabulary_git[] = "amend backport bisect branch branches cherry commit commits diff "
-                              "git rebase review squash stage staged stash uncommitted unstaged";
+const char vocabulary_git[] =
+    "amend backport bisect branch branches cherry commit commits diff "
+    "git rebase reflog review squash stage staged stash uncommitted unstaged";
 
 const char vocabulary_chinese[] =
     "修复=fix 修一下=fix 修改=change 改成=change 改为=change 改一下=change 添加=add 增加=add "
@@ -121,4 +125,5 @@ const char vocabulary_chinese[] =
     "评论=comment 主题=theme 布局=layout 窗口=window 弹窗=modal,dialog 菜单=menu 导航=navigation "
     "滚动=scroll 点击=click 拖拽=drag 焦点=focus 键盘=keyboard 快捷键=shortcut 字体=font "
     "图标=icon 图表=chart 动画=animation 构建=build 打包=bundle,package 安装=install 部署=deploy "
-    "断言=assert";
+    "断言=assert 能不能=could 能否=could 希望=want 我想=want 应该=should 应当=should 需要=need "
+    "补上=add 补一=add 补充=add 改用=change";

@@ -6,6 +6,7 @@ extern const char vocabulary_ignored[]; /* grammar and courtesy, which say nothi
 extern const char vocabulary_work[];    /* ask for work on code, or report a fault in it */
 extern const char vocabulary_weak[];    /* are common in requests, whatever their subject */
 extern const char vocabulary_asking[];  /* ask how something works, or where it is */
+extern const char vocabulary_wishing[]; /* make a request of what is put as a question */
 extern const char vocabulary_adding[];  /* ask for something new */
 extern const char vocabulary_reshaping[]; /* ask for a change to each use of something */
 extern const char vocabulary_rewriting[]; /* ask to rewrite or move commits */

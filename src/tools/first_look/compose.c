@@ -12,10 +12,9 @@
     "read.</brisk>"
 #define NOTES_FORMAT "\n\n<project>\n%s</project>"
 
-/* A prompt that asks for no work gets code only if the tree knows this share of its words, and one
- * piece holds this share of those. */
+/* A prompt with no word for work and no identifier gets code only if the code holds this share of
+ * its words. */
 #define LEAST_KNOWN_WORDS 0.55F
-#define LEAST_COVERAGE 0.25F
 
 /* The least chance for each KiB. A change needs every place, and an answer only the main ones. */
 #define LEAST_VALUE_FOR_WORK 0.001F
@@ -253,13 +252,11 @@ static void add_pointers(struct composer *composer)
 static bool is_about_the_code(const struct composer *composer)
 {
     const struct terms *terms = &composer->look->terms;
-    const struct census *census = &composer->tree.census;
-    float coverage = composer->ranking.coverage;
+    bool matches = terms->has_subject && composer->ranking.any_match;
 
     if (terms->wants_work)
-        return census->bytes <= TINY_TREE_BYTES || (terms->has_subject && coverage > 0);
-    return terms->has_subject && coverage >= LEAST_COVERAGE &&
-           (terms->names.len || census_known_words(census, terms) >= LEAST_KNOWN_WORDS);
+        return matches || composer->tree.census.bytes <= TINY_TREE_BYTES;
+    return matches && (terms->names.len || tree_known_words(&composer->tree) >= LEAST_KNOWN_WORDS);
 }
 
 void compose(struct look *look, struct first_look_result *result)

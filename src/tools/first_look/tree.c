@@ -286,6 +286,32 @@ void tree_search(struct tree *tree, struct look *look)
     tree->has_gaps |= look->timed_out;
 }
 
+static bool is_held(const struct tree *tree, size_t term, bool by_any_file)
+{
+    vec_each (file, &tree->files)
+        if (file->tally && tally_holds(file->tally, term) &&
+            (by_any_file || file->is_named || file->role == FILE_SOURCE || file->role == FILE_TEST))
+            return true;
+    return false;
+}
+
+float tree_known_words(const struct tree *tree)
+{
+    const struct terms *terms = &tree->look->terms;
+    float all = 0, known = 0;
+    bool has_code = false;
+
+    vec_each (file, &tree->files)
+        has_code |= file->role == FILE_SOURCE;
+    for (size_t i = 0; i < terms->len; i++) {
+        float weight = terms->at[i].kind == TERM_WORD ? terms->at[i].weight : 0;
+
+        all += weight;
+        known += is_held(tree, i, terms->about_docs || !has_code) ? weight : 0;
+    }
+    return all > 0 ? known / all : 1;
+}
+
 void tree_release(struct tree *tree)
 {
     vec_each (file, &tree->files) {

@@ -68,6 +68,7 @@ static void only_some_prompts_need_code(void **state)
         {"fix it", true},
         {"where is the cache?", true},
         {"what does parse_url do?", true},
+        {"my url.parse(1)", true},
         {"my uploads end with a blank page", true},
         {"登录页面报错", true},
         {"优惠券的折扣金额算少了", true},
@@ -80,6 +81,26 @@ static void only_some_prompts_need_code(void **state)
         terms_init(&terms, str_of(cases[i].prompt), STR("fix the parser's git branch"));
         if (terms.needs_code != cases[i].needs_code || terms.about_git != cases[i].about_git)
             fail_msg("%s: %d %d", cases[i].prompt, terms.needs_code, terms.about_git);
+        terms_release(&terms);
+    }
+}
+
+static void a_polite_request_is_no_question(void **state)
+{
+    static const struct {
+        const char *prompt;
+        bool is_question;
+    } cases[] = {
+        {"Is the cache shared?", true}, {"How can I turn off the cache?", true},
+        {"缓存是共享的吗？", true},     {"Could there be a flag that turns off the cache?"},
+        {"Shouldn't the flag win?"},    {"能不能关掉缓存？"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct terms terms;
+        terms_init(&terms, str_of(cases[i].prompt), STR(""));
+        if (terms.is_question != cases[i].is_question)
+            fail_msg("%s", cases[i].prompt);
         terms_release(&terms);
     }
 }
@@ -175,6 +196,7 @@ int main(void)
         cmocka_unit_test(identifiers_split_into_words),
         cmocka_unit_test(terms_are_found_however_they_are_spelled),
         cmocka_unit_test(only_some_prompts_need_code),
+        cmocka_unit_test(a_polite_request_is_no_question),
         cmocka_unit_test(definitions_are_found_in_common_languages),
         cmocka_unit_test(a_line_belongs_to_the_innermost_definition),
         cmocka_unit_test(a_long_docstring_is_a_piece_of_its_own),

@@ -136,6 +136,27 @@ static void a_question_about_something_else_brings_nothing(void **state)
     assert_int_equal(result.text.len, 0);
 }
 
+static void words_that_only_documents_hold_bring_nothing_unless_those_are_asked_for(void **state)
+{
+    scratch_write("docs/trips.md", STR("The height of Mount Everest\n"));
+    look_at("what is the height of Mount Everest?");
+    assert_int_equal(result.text.len, 0);
+    look_at("what do the docs say is the height of Mount Everest?");
+    assert_shown("1|The height");
+}
+
+static void a_long_report_brings_code_although_no_piece_holds_much_of_it(void **state)
+{
+    static const char *const words[] = {"voucher", "basket", "receipt", "refund", "banner", "till"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        AUTO_FREE char *name = xasprintf("shop/%s.py", words[i]);
+        scratch_write(name, STR("x = 1\n"));
+    }
+    look_at("A voucher in the basket shows on the receipt, the refund and the banner at the till.");
+    assert_shown("shop/receipt.py");
+}
+
 static void a_request_to_run_the_tests_brings_only_the_way_to_run_them(void **state)
 {
     look_at("run the tests");
@@ -273,6 +294,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         project_test(a_change_brings_code_callees_tests_and_the_project),
         project_test(a_question_about_something_else_brings_nothing),
+        project_test(words_that_only_documents_hold_bring_nothing_unless_those_are_asked_for),
+        project_test(a_long_report_brings_code_although_no_piece_holds_much_of_it),
         project_test(a_request_to_run_the_tests_brings_only_the_way_to_run_them),
         project_test(a_new_function_brings_the_uses_of_its_sibling),
         project_test(uses_are_not_called_complete_if_a_file_was_passed_over),
