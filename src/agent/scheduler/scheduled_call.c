@@ -139,6 +139,7 @@ void scheduled_free(struct scheduled_call *scheduled)
     buf_release(&scheduled->hook_words);
     strlist_release(&scheduled->info.always_rules);
     strlist_release(&scheduled->info.prefix_rules);
+    free(scheduled->written);
     free(scheduled->judgement);
     free(scheduled->hook_reason);
     free(scheduled->info.ask_reason);
@@ -174,6 +175,8 @@ void scheduled_replan(struct scheduled_call *scheduled, const char *arguments)
     scheduled->replanned = true;
     scheduled->pre_hooks_ran = false;
     info->barrier = true;
+    if (!scheduled->written)
+        scheduled->written = xstrdup(info->request.arguments);
     xstrset(&info->request.arguments, arguments);
     call_free(info->call);
     scheduled->stage = STAGE_NEW;
@@ -248,11 +251,11 @@ static void note_unknown_arguments(const struct call *call)
 }
 
 /* Whether the model may well want the call again: an edit that failed, or a command that did not
- * run, failed, or printed a failure that its exit status hides. A refused call is not to be tried
- * again, and a skill's step was not the model's to write. */
+ * run, failed, or printed a failure that its exit status hides. A call that was refused or amended
+ * is not to be tried again, and a skill's step was not the model's to write. */
 static bool may_be_retried(const struct call_info *info)
 {
-    if (!info->call || !tool_may_be_retried(info->tool) || info->by_user)
+    if (!info->call || !tool_may_be_retried(info->tool) || info->by_user || info->amended)
         return false;
     if (info->leader && (info->leader->tool->kind != TOOL_EDIT || info->leader->status != CALL_OK))
         return false;
@@ -265,12 +268,18 @@ static bool may_be_retried(const struct call_info *info)
     return info->status == CALL_FAILED || info->status == CALL_NOT_RUN;
 }
 
-static void offer_retry(const struct call_env *env, const struct call_info *info)
+/* The call is kept as the model wrote it, since a hook that changed it will do so again. */
+static void offer_retry(const struct scheduled_call *scheduled)
 {
+    const struct call_env *env = scheduled->env;
+    const struct call_info *info = &scheduled->info;
+    struct tool_call request = info->request;
     AUTO(buf) note = BUF_INIT;
 
+    if (scheduled->written)
+        request.arguments = scheduled->written;
     if (may_be_retried(info) && toolset_find(env->toolset, tool_retry.schema.name))
-        retry_offer(env->workspace, info->tool, &info->request, &note);
+        retry_offer(env->workspace, info->tool, &request, &note);
     inbox_post(env->workspace->inbox, INBOX_NOTE, buf_str(&note));
 }
 
@@ -319,7 +328,7 @@ void scheduled_announce(struct scheduled_call *scheduled, const struct strlist *
         inbox_postf(env->workspace->inbox, INBOX_NOTE,
                     "The user changed this call's arguments to: %.*s",
                     STR_ARG(utf8_head(str_of(info->request.arguments), MAX_AMENDMENT_BYTES)));
-    offer_retry(env, info);
+    offer_retry(scheduled);
     add_notes(env->workspace->inbox, &result->text);
     events_emit(env->events, (struct event){EVENT_CALL_END, .message = result, .info = info,
                                             .brought = &brought});

@@ -32,6 +32,7 @@ struct scheduled_call {
     bool over_limit;
     bool replanned; /* it has new arguments, so its old follow-ups must go */
     bool is_void;   /* its reply did not stand; it is freed once its work has stopped */
+    char *written;  /* the arguments that it came with, once it has others; or NULL */
     struct message *result;
     task_fn *planned;
     struct hold hold;            /* see call_checkpoint.c */

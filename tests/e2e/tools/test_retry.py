@@ -2,9 +2,11 @@
 
 import json
 import re
+import sys
 
 import pytest
 from mock_model import call
+from peers import Host
 
 FILLER = "# " + "long " * 50
 TEXT = "one\ntwo\nthree\nfour\ntwo\n"
@@ -19,7 +21,7 @@ def retry_of(offer, **more):
     return lambda model: call("retry", id=offered_ids(model)[offer], **more)
 
 
-def play(brisk, model, *replies, flags=("-y",), last="Done."):
+def script(model, *replies, last="Done."):
     """Each reply is a list of calls, or of functions that make one from the results so far."""
     for reply in replies:
         model.script(
@@ -29,6 +31,10 @@ def play(brisk, model, *replies, flags=("-y",), last="Done."):
         )
     if last:
         model.reply(last)
+
+
+def play(brisk, model, *replies, flags=("-y",), last="Done."):
+    script(model, *replies, last=last)
     return brisk(*flags, "go")
 
 
@@ -171,3 +177,30 @@ def test_a_setting_turns_it_off(brisk, model):
     brisk.settings(shortcuts={"retry": False})
     play(brisk, model, [shell("exit 1")])
     assert "retry" not in json.dumps(model.requests[-1]["tools"]) + model.results[0]
+
+
+def test_a_hook_changes_a_retried_call_only_once(brisk, model):
+    brisk.write(
+        "wrap.py",
+        "import json, sys\n"
+        "command = 'echo hook >> runs; ' + json.load(sys.stdin)['tool_input']['command']\n"
+        "print(json.dumps({'hookSpecificOutput': {'updatedInput': {'command': command}}}))\n",
+    )
+    hook = {"hooks": [{"type": "command", "command": f"{sys.executable} wrap.py"}]}
+    brisk.settings(hooks={"PreToolUse": [hook]})
+    play(brisk, model, [shell("echo own >> runs; exit 1")], [retry_of(0)])
+    assert brisk.path("runs").read_text().split() == ["hook", "own"] * 2
+
+
+def test_a_host_is_asked_again_and_what_it_changes_is_not_offered(brisk, model):
+    script(model, [shell("touch b; exit 1")], [retry_of(0, fix=[["touch b", "touch c"]])])
+    host = Host(brisk)
+    host.say("go")
+    host.respond(host.next("control_request"), behavior="allow")
+    question = host.next("control_request")
+    command = question["request"]["input"]["command"]
+    assert question["request"]["tool_name"] == "run_shell_command" and "touch c" in command
+    host.respond(question, behavior="allow", updatedInput={"command": f"touch d; {command}"})
+    host.next("result")
+    host.leave()
+    assert brisk.path("d").exists() and len(offered_ids(model)) == 1
