@@ -263,6 +263,9 @@ static bool may_be_retried(const struct call_info *info)
     const struct result *result = &info->call->result;
     if (info->tool->kind == TOOL_EDIT)
         return info->status == CALL_FAILED && !result->renumbered;
+    /* These results advise another parameter, which a retry cannot set. */
+    if (result->timed_out || result->hindrance.len)
+        return false;
     if (info->status == CALL_OK)
         return result->unproven && result->hints.len && !info->call->concurrent;
     return info->status == CALL_FAILED || info->status == CALL_NOT_RUN;

@@ -147,6 +147,7 @@ struct result {
     bool failed;               /* set by call_fail() alone */
     bool cut;                  /* some of the output was left out */
     bool blank;                /* there was no output, and the text only says so */
+    bool timed_out;            /* a command was stopped at its time limit */
     bool renumbered;           /* the lines that an edit names may have moved during its reply */
     bool detached; /* the user did not wait for its end, which later calls may count on */
     bool unproven; /* it exited with 0, but part of it failed or still runs, or may have */

@@ -115,6 +115,7 @@ static void finish_stopped(struct call *call)
         buf_adds(&call->result.summary, "cancelled");
         call_fail(call, "[cancelled]");
     } else {
+        call->result.timed_out = true;
         buf_adds(&call->result.summary, "timed out");
         call_fail(call, "[timed out after %" PRId64 " ms; raise `timeout` or set `is_background`]",
                   state->timeout_ms);

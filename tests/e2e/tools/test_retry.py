@@ -5,8 +5,10 @@ import re
 import sys
 
 import pytest
+from machine import needs_sandbox
 from mock_model import call
 from peers import Host
+from sandboxing import AUTO
 
 FILLER = "# " + "long " * 50
 TEXT = "one\ntwo\nthree\nfour\ntwo\n"
@@ -149,10 +151,11 @@ def test_nothing_is_kept_across_a_resume(brisk, model):
         (lambda: shell("touch made"), ["-y"]),
         (lambda: shell("cat a | head -1"), ["-y"]),
         (lambda: shell("touch made; sleep 30", is_background=True), ["-y"]),
+        (lambda: shell("sleep 30", timeout=100), ["-y"]),
         (edit, ["-y"]),
         (edit, []),
     ],
-    ids=["short", "succeeded", "reads", "job", "landed", "refused"],
+    ids=["short", "succeeded", "reads", "job", "timed out", "landed", "refused"],
 )
 def test_other_calls_are_not_offered(brisk, model, first, flags):
     play(brisk, model, [first()], flags=flags)
@@ -204,3 +207,11 @@ def test_a_host_is_asked_again_and_what_it_changes_is_not_offered(brisk, model):
     host.next("result")
     host.leave()
     assert brisk.path("d").exists() and len(offered_ids(model)) == 1
+
+
+@needs_sandbox
+def test_a_command_that_the_sandbox_hindered_is_not_offered(brisk, model):
+    brisk.git("init", "-q")
+    brisk.write("s.sh", "touch ~/x")
+    play(brisk, model, [shell("bash s.sh")], flags=AUTO)
+    assert "set `outside_sandbox`" in model.results[0] and not offered_ids(model)
