@@ -6,6 +6,7 @@
 
 #define MIN_KEPT_BYTES 200 /* of arguments; a shorter call is retyped in under a second */
 #define MAX_FIXES 100
+#define OFFER "To send this call again"
 
 struct texts {
     struct json_object **at;
@@ -27,11 +28,20 @@ void retry_offer(struct workspace *workspace, const struct tool *tool, const str
 
     uint64_t last_reply = is_edit ? workspace->read_tracker.deliveries + 1 : UINT64_MAX;
     buf_addf(note,
-             "To send this call again%s, do not retype it: use retry with id \"%s\". To change it "
-             "first, give fix: [[old,new],...], where each old occurs once in the call%s.",
+             OFFER "%s, do not retype it: use retry with id \"%s\". To change it "
+                   "first, give fix: [[old,new],...], where each old occurs once in the call%s.",
              is_edit ? " in your next reply" : "",
              kept_calls_add(&workspace->kept_calls, call, last_reply),
              is_edit ? "; [old] alone drops the item of `edits` that has it" : "");
+}
+
+struct str retry_without_offer(struct str result)
+{
+    size_t last = str_find_last_byte(result, '\n');
+
+    if (last != STR_NONE && str_starts(str_from(result, last + 1), "<brisk>" OFFER))
+        result.len = last;
+    return result;
 }
 
 static int add_text(struct json_object *value, int flags, struct json_object *parent,

@@ -19,6 +19,9 @@ bool tool_may_be_retried(const struct tool *tool);
 void retry_offer(struct workspace *workspace, const struct tool *tool, const struct tool_call *call,
                  struct buf *note);
 
+/* A call's result for a person to read: without the offer, which is its last line. */
+struct str retry_without_offer(struct str result);
+
 /* Turn a call of `retry` into the call that it stands for. One that stands for none is left as it
  * is, and the tool then fails with the reason. */
 void retry_unwrap(const struct workspace *workspace, struct tool_call *request);

@@ -7,6 +7,7 @@
 #include "config/load/load.h"
 #include "store/log/transcript.h"
 #include "tools/files/read_file.h"
+#include "tools/retry.h"
 
 #define PAGE_SESSIONS 100
 #define MAX_LOG_BYTES (32 * MIB) /* with REPLAY_BYTES, within what an editor may leave unread */
@@ -134,7 +135,8 @@ static void replay_call(struct replay *replay, const struct transcript_item *ite
     struct str kind = str_of(call->kind);
     char id[CALL_ID_SIZE], *title = tool_view_title(str_of(call->name).ptr, call->subject);
 
-    read_file_add_logged(&output, replay->acp->app.config, call->name, item->text);
+    read_file_add_logged(&output, replay->acp->app.config, call->name,
+                         retry_without_offer(item->text));
     id_alnum(id, sizeof id);
     jsonw_cstr(&update, "toolCallId", id);
     jsonw_cstr(&update, "title", title);

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "tools/ask_user_question.h"
 #include "tools/files/change.h"
+#include "tools/retry.h"
 #include "tools/todo_write.h"
 
 #define MAX_TITLE_BYTES 300
@@ -183,8 +184,9 @@ static void finish(struct acp_session *acp, const struct event *event)
     if (event->kind == EVENT_CALL_VOID)
         content_add_output(&update, STR("Not used: the reply that asked for it broke off."));
     else if (!ok || !add_diff(acp, info->call, &update))
-        content_add_output(
-            &update, buf_str(info->began > 0 ? &info->call->result.text : &event->message->text));
+        content_add_output(&update, info->began > 0
+                                        ? buf_str(&info->call->result.text)
+                                        : retry_without_offer(buf_str(&event->message->text)));
     jsonw_array_end(&update);
     update_send(acp, &update);
     mark_finished(acp, info, !event->via && !info->leader);

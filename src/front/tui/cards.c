@@ -2,6 +2,7 @@
 #include "front/tui/call_words.h"
 #include "front/tui/ui.h"
 #include "term/canvas/patch.h"
+#include "tools/retry.h"
 
 #define OUTPUT_LINES 5
 #define DIFF_ROWS 40
@@ -233,7 +234,8 @@ static struct card card_of(const struct event *event)
         .by_user = info->by_user,
         .read_only = !info->barrier,
     };
-    struct str output = buf_str(ran ? &call->result.text : &event->message->text);
+    struct str output =
+        ran ? buf_str(&call->result.text) : retry_without_offer(buf_str(&event->message->text));
 
     /* The heading tells how a command ended. */
     size_t last = str_find_last_byte(output, '\n') + 1;

@@ -3,6 +3,7 @@
 #include "store/log/sessions.h"
 #include "store/log/transcript.h"
 #include "tools/files/read_file.h"
+#include "tools/retry.h"
 
 #define MAX_PROMPTS 30
 #define MAX_BYTES (4 * MIB)
@@ -27,7 +28,7 @@ static void show_call(struct ui *ui, const struct call_record *call, struct str 
         .read_only = call->read_only,
     };
 
-    read_file_add_logged(&card.output, ui->app->config, call->name, result);
+    read_file_add_logged(&card.output, ui->app->config, call->name, retry_without_offer(result));
     cards_add(ui, card);
 }
 

@@ -7,8 +7,9 @@ import sys
 import pytest
 from machine import needs_sandbox
 from mock_model import call
-from peers import Host
+from peers import Editor, Host
 from sandboxing import AUTO
+from terminal import ctrl
 
 FILLER = "# " + "long " * 50
 TEXT = "one\ntwo\nthree\nfour\ntwo\n"
@@ -215,3 +216,35 @@ def test_a_command_that_the_sandbox_hindered_is_not_offered(brisk, model):
     brisk.write("s.sh", "touch ~/x")
     play(brisk, model, [shell("bash s.sh")], flags=AUTO)
     assert "set `outside_sandbox`" in model.results[0] and not offered_ids(model)
+
+
+def test_an_editor_approves_the_calls_that_are_meant_and_sees_no_offer(brisk, model):
+    editor = Editor(brisk, files=True).open()
+    editor.buffers[brisk.path("a")] = f"{TEXT}unsaved\n"
+    editor.choices = ["proceed_once"] * 2
+    second = [retry_of(0, fix=[["4|", "3|"]]), retry_of(1)]
+    script(model, [edit(["4|three", "3"]), shell("cp a b")], second)
+    editor.prompt("go")
+    editor.leave()
+    assert [each["toolCall"]["kind"] for each in editor.questions] == ["edit", "execute"]
+    assert brisk.path("b").read_text() == f"{FILLER}\ntwo\n3\nfour\ntwo\nunsaved\n"
+
+    later = Editor(brisk)
+    later.ask("session/load", sessionId=editor.session, cwd=str(brisk.work), mcpServers=[])
+    later.leave()
+    for shown in str(editor.calls), str(later.calls):
+        assert "Not run" in shown and "retype" not in shown
+
+
+def test_the_terminal_shows_no_offer(model, tui):
+    script(model, [edit(["4|three", "3"]), shell("cp a b")])
+    for flags in [], ["-c"]:
+        terminal = tui("-y", *flags)
+        if not flags:
+            terminal.ask("go")
+        terminal.sees("Done.")
+        terminal.type(ctrl("o"))
+        terminal.sees("did not land")
+        assert "retype" not in terminal.text
+        terminal.child.terminate()
+        terminal.wait()
