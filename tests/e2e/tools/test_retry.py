@@ -248,3 +248,26 @@ def test_the_terminal_shows_no_offer(model, tui):
         assert "retype" not in terminal.text
         terminal.child.terminate()
         terminal.wait()
+
+
+def test_a_subagent_and_its_parent_each_have_their_own_ids(brisk, model):
+    def retry_from(request):
+        text = json.dumps(model.requests[request])
+        return call("retry", id=re.search(r'retry with id \\"(\w+)', text)[1])
+
+    parent = [[shell("echo parent >> runs; exit 1")], [call("agent", prompt="task")]]
+    child = [[shell("echo child >> runs; exit 1")], [lambda _: retry_from(1)], [retry_of(0)]]
+    play(brisk, model, *parent, *child, ["Ok."], [lambda _: retry_from(3)])
+    assert "No call is kept" in model.results[2]
+    assert brisk.path("runs").read_text().split() == ["parent", "child", "child"]
+
+
+@needs_sandbox
+def test_leave_to_run_outside_the_sandbox_is_not_kept_with_the_call(brisk, model):
+    brisk.git("init", "-q")
+    editor = Editor(brisk, *AUTO).open()
+    editor.choices = ["proceed_once"] * 2
+    script(model, [shell("touch b; exit 1", outside_sandbox=True)], [retry_of(0)])
+    editor.prompt("go")
+    editor.leave()
+    assert len(editor.questions) == 2
