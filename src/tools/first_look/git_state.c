@@ -228,10 +228,12 @@ static void add_history(const struct look *look, const struct strlist *tracked, 
                         size_t limit, struct buf *out)
 {
     struct git_run log = start(look, LAST_COMMITS, NULL), refs = start(look, LAST_REFS, NULL),
-                   files = start(look, LAST_FILES, NULL), lost = start(look, LOST_COMMITS, NULL),
-                   diff = {0};
+                   files = start(look, LAST_FILES, NULL), lost = {0}, diff = {0};
     struct buf text = BUF_INIT;
 
+    /* With many refs this is slow, and a change of the code needs the time for its search. */
+    if (!look->terms.wants_work || look->terms.is_git_chore)
+        lost = start(look, LOST_COMMITS, NULL);
     if (tracked->len)
         diff = start(look,
                      "diff HEAD --no-color --no-ext-diff --no-textconv --no-renames --relative "

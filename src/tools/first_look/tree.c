@@ -21,7 +21,8 @@
 #define MINIFIED_LINE_BYTES 250 /* on average */
 #define FILES_PER_THREAD 8
 #define LEAST_NAME 5
-#define PATH_HITS 3 /* a term in a file's path counts as this many in its text */
+#define TEXTS_PER_SOURCE 10 /* with more, a tree is mostly text */
+#define PATH_HITS 3         /* a term in a file's path counts as this many in its text */
 
 /* How many files of each role are cut into pieces, and how many bytes of them. */
 static const struct {
@@ -299,15 +300,17 @@ float tree_known_words(const struct tree *tree)
 {
     const struct terms *terms = &tree->look->terms;
     float all = 0, known = 0;
-    bool has_code = false;
+    size_t counts[COUNT_OF(quotas)] = {0};
 
     vec_each (file, &tree->files)
-        has_code |= file->role == FILE_SOURCE;
+        counts[file->role]++;
+
+    bool mostly_text = counts[FILE_TEXT] > TEXTS_PER_SOURCE * counts[FILE_SOURCE];
     for (size_t i = 0; i < terms->len; i++) {
         float weight = terms->at[i].kind == TERM_WORD ? terms->at[i].weight : 0;
 
         all += weight;
-        known += is_held(tree, i, terms->about_docs || !has_code) ? weight : 0;
+        known += is_held(tree, i, terms->about_docs || mostly_text) ? weight : 0;
     }
     return all > 0 ? known / all : 1;
 }

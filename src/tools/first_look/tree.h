@@ -32,7 +32,7 @@ void tree_search(struct tree *tree, struct look *look);
 void tree_release(struct tree *tree);
 
 /* The share of the prompt's single words, by weight, that the code holds. Documents hold most words
- * of any prompt, so they count only if the prompt speaks of them, or the tree has no code. */
+ * of any prompt, so they count only if the prompt speaks of them, or the tree is mostly text. */
 float tree_known_words(const struct tree *tree);
 
 /* Load as many of the best files of each role as there is time for. */

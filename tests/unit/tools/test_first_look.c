@@ -145,6 +145,16 @@ static void words_that_only_documents_hold_bring_nothing_unless_those_are_asked_
     assert_shown("1|The height");
 }
 
+static void a_few_scripts_do_not_hide_the_words_of_a_tree_of_text(void **state)
+{
+    for (int i = 0; i < 40; i++) {
+        AUTO_FREE char *name = xasprintf("hosts/%d.tf", i);
+        scratch_write(name, i ? STR("x\n") : STR("staging_port = 80\n"));
+    }
+    look_at("where is the staging port?");
+    assert_shown("1|staging_port = 80");
+}
+
 static void a_long_report_brings_code_although_no_piece_holds_much_of_it(void **state)
 {
     static const char *const words[] = {"voucher", "basket", "receipt", "refund", "banner", "till"};
@@ -295,6 +305,7 @@ int main(void)
         project_test(a_change_brings_code_callees_tests_and_the_project),
         project_test(a_question_about_something_else_brings_nothing),
         project_test(words_that_only_documents_hold_bring_nothing_unless_those_are_asked_for),
+        project_test(a_few_scripts_do_not_hide_the_words_of_a_tree_of_text),
         project_test(a_long_report_brings_code_although_no_piece_holds_much_of_it),
         project_test(a_request_to_run_the_tests_brings_only_the_way_to_run_them),
         project_test(a_new_function_brings_the_uses_of_its_sibling),
