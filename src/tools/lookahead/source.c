@@ -5,7 +5,6 @@
 
 #include "base/jsonw.h"
 #include "base/path.h"
-#include "code/outline.h"
 #include "code/role.h"
 #include "text/numbered.h"
 #include "tools/files/file_page.h"
@@ -72,11 +71,19 @@ bool source_load(struct source *source, const struct workspace *workspace, const
 void source_release(struct source *source)
 {
     read_range_release(&source->range);
+    outline_release(&source->outline);
     buf_release(&source->text);
     free(source->name);
     free(source->starts);
     free(source->has);
     free(source->chosen);
+}
+
+static const struct outline *outline_of(struct source *source)
+{
+    if (!source->outline.lines.len)
+        outline_init(&source->outline, buf_str(&source->text), true);
+    return &source->outline;
 }
 
 static bool line_starts(const struct source *source, uint64_t line, const char *prefix)
@@ -127,17 +134,14 @@ static void add_definition(const struct outline *outline, struct hint hint, stru
     }
 }
 
-void source_locate(const struct source *source, struct hints *hints)
+void source_locate(struct source *source, struct hints *hints)
 {
     struct hints located = {0};
-    AUTO(outline) outline = {0};
     bool has_conflicts = false;
 
     vec_each (hint, hints) {
         if (hint->name) {
-            if (!outline.lines.len)
-                outline_init(&outline, buf_str(&source->text), true);
-            add_definition(&outline, *hint, &located);
+            add_definition(outline_of(source), *hint, &located);
         } else if (hint->kind != HINT_CONFLICT) {
             vec_push(&located, *hint);
         } else if (!has_conflicts) {
@@ -212,14 +216,13 @@ static bool choose_conflicts(struct source *source, const struct hints *hints, s
 static bool choose_definitions(struct source *source, const struct hints *hints, bool only_heads,
                                size_t budget)
 {
-    AUTO(outline) outline = {0};
+    const struct outline *outline = outline_of(source);
 
-    outline_init(&outline, buf_str(&source->text), true);
-    if (!outline.definitions.len)
+    if (!outline->definitions.len)
         return false;
     vec_each (hint, hints) {
-        const struct definition *around = hint->from < outline.lines.len
-                                              ? outline_enclosing(&outline, (uint32_t)hint->from)
+        const struct definition *around = hint->from < outline->lines.len
+                                              ? outline_enclosing(outline, (uint32_t)hint->from)
                                               : NULL;
         uint64_t from = hint->from, to = hint->to;
         bool is_short = around && around->to - around->from <= LONG_DEFINITION;

@@ -1,12 +1,14 @@
 /* A text file in memory, and the choice of which of its lines to bring along. */
 #pragma once
 
+#include "code/outline.h"
 #include "tools/core/tool.h"
 
 struct source {
     struct read_range range; /* of the whole file */
     char *name;              /* as the model is to see it, in quotes */
     struct buf text;         /* as read_file would show it */
+    struct outline outline;  /* of `text`; empty until it is needed */
     size_t *starts;          /* the offset of each line, and of the end */
     bool *has;               /* for each line, whether the model has it */
     bool *chosen;
@@ -18,7 +20,7 @@ bool source_load(struct source *source, const struct workspace *workspace, const
 void source_release(struct source *source);
 
 /* Give lines to the hints that point at a name or at conflicts, and drop those that have none. */
-void source_locate(const struct source *source, struct hints *hints);
+void source_locate(struct source *source, struct hints *hints);
 
 /* Choose the most that `budget` bytes hold: all of a small file, or else margins around the hints,
  * which all point into it. Lines that the model has are left out. Never more than `budget` is then
